@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phonanomaly.core import FRAME, SAMPLE_RATE
+from phonanomaly.cores import in_blocks
 
 HOP = round(FRAME * SAMPLE_RATE)
 WINDOW = 400
@@ -36,14 +37,18 @@ def mel_power_at(samples: np.ndarray, centres: np.ndarray) -> np.ndarray:
     from scipy.fft import rfft  # nine times as fast as NumPy's on float32
 
     power = np.empty((len(centres), BANDS), np.float32)
-    for first in range(0, len(centres), _BLOCK):
-        block = centres[first : first + _BLOCK]
+
+    def transform(rows: slice) -> None:
+        block = centres[rows]
         start, stop = block[0] - WINDOW // 2, block[-1] + WINDOW // 2
         piece = np.zeros(stop - start, np.float32)
         inside = samples[max(start, 0) : stop]
         piece[max(-start, 0) :][: len(inside)] = inside
         spectrum = rfft(sliding_window_view(piece, WINDOW)[block - block[0]] * _HANN)
-        power[first : first + _BLOCK] = (spectrum.real**2 + spectrum.imag**2) @ _filterbank()
+        power[rows] = (spectrum.real**2 + spectrum.imag**2) @ _filterbank()
+
+    if len(centres):
+        in_blocks(transform, len(centres), _BLOCK)
     return power
 
 
@@ -51,17 +56,23 @@ def mel_power(samples: np.ndarray, hop: int = HOP) -> np.ndarray:
     return mel_power_at(samples, np.arange(max(1, len(samples) // hop)) * hop + hop // 2)
 
 
-def speech_level(power: np.ndarray) -> float:
-    """The mean log10 power of the loud frames. Long silences do not move it."""
-    level = np.log10(power[:, 2:].sum(axis=1) + 1e-12)  # the lowest bands hold hum and offset
+def speech_level(power: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> float:
+    """The mean log10 power of the loud frames among those chosen. Long silences do not move it."""
+    level = np.log10(power[:, 2:].sum(axis=1)[chosen] + 1e-12)  # the lowest bands hold hum and offset
     return float(level[level >= np.quantile(level, 0.99) - 2].mean())
 
 
 def compress(power: np.ndarray, level: float | None = None) -> np.ndarray:
-    """Log power in bels relative to the level of speech, so that the recording's gain is no feature."""
-    bels = np.log10(power + np.float32(1e-20))
-    bels -= speech_level(power) if level is None else level
-    return np.maximum(bels, _FLOOR, out=bels)
+    """Turn power, in place, into bels relative to the level of speech, so that the recording's gain is no feature."""
+    reference = speech_level(power) if level is None else level
+
+    def convert(rows: slice) -> None:
+        bels = np.log10(power[rows] + np.float32(1e-20))
+        bels -= reference
+        np.maximum(bels, _FLOOR, out=power[rows])
+
+    in_blocks(convert, len(power), 8 * _BLOCK)
+    return power
 
 
 def log_mel(samples: np.ndarray, hop: int = HOP) -> np.ndarray:

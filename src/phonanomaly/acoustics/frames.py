@@ -7,9 +7,11 @@ import numpy as np
 
 from phonanomaly.acoustics.features import compress, mel_power, speech_level
 from phonanomaly.core import Phone, Segment
+from phonanomaly.cores import in_blocks
 
 #: HMM states per phone. Phone n has states 3n, 3n + 1 and 3n + 2; one state for silence comes last.
 STATES = 3
+_BLOCK = 4096  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Spectrogram:
         chosen = np.full(len(power), spans is None)
         for span in spans or ():
             chosen[span.frames] = True
-        return cls(compress(power, speech_level(power if chosen.all() or not chosen.any() else power[chosen])), chosen)
+        return cls(compress(power, speech_level(power, chosen if chosen.any() else ~chosen)), chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,8 @@ class Frames:
 
     def _pooled(self, pools: np.ndarray) -> np.ndarray:
         membership = np.eye(pools.max() + 1, dtype=np.float32)[np.repeat(pools, STATES)[: 1 - STATES]]
-        return np.exp(self.log_posteriors) @ membership
+        posteriors = self.log_posteriors
+        return np.concatenate(in_blocks(lambda rows: np.exp(posteriors[rows]) @ membership, len(posteriors), _BLOCK))
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:

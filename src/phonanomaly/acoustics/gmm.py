@@ -8,6 +8,7 @@ import numpy as np
 from phonanomaly.acoustics.features import cepstra, deltas
 from phonanomaly.acoustics.frames import STATES, Frames, Spectrogram, log_softmax
 from phonanomaly.core import Phone, Segment
+from phonanomaly.cores import in_blocks
 
 #: Frames and their derivatives overlap, so raw likelihoods are far too sure of themselves.
 ACOUSTIC_SCALE = 0.3
@@ -57,10 +58,10 @@ class GmmModel:
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name).astype(np.float32) for field in fields(self)[1:]}
 
-    def score(self, samples: np.ndarray, spans: Sequence[Segment] | None = None, threads: int = 1) -> Frames:
+    def score(self, samples: np.ndarray, spans: Sequence[Segment] | None = None) -> Frames:
         return self.score_spectrogram(Spectrogram.of(samples, spans))
 
-    def score_spectrogram(self, spectrogram: Spectrogram, threads: int = 1) -> Frames:
+    def score_spectrogram(self, spectrogram: Spectrogram) -> Frames:
         features = observations(spectrogram)
         log_priors = np.full(len(self.stay), -np.log(len(self.stay)), np.float32)
         log_posteriors = log_softmax(ACOUSTIC_SCALE * self.log_likelihoods(features))
@@ -79,12 +80,15 @@ class GmmModel:
         # Mixtures on the middle axis make the sum over them a sum of whole rows.
         natural = self._natural().transpose(2, 1, 0).reshape(2 * features.shape[1] + 1, -1)
         scores = np.empty((len(features), len(self.stay)), np.float32)
-        for first in range(0, len(features), _BLOCK):
-            joint = (_expand(features[first : first + _BLOCK]) @ natural).reshape(-1, *self.weights.T.shape)
+
+        def score(rows: slice) -> None:
+            joint = (_expand(features[rows]) @ natural).reshape(-1, *self.weights.T.shape)
             best = joint.max(axis=1, keepdims=True)
             joint -= best
             np.exp(np.maximum(joint, -30, out=joint), out=joint)
-            scores[first : first + _BLOCK] = best[:, 0] + np.log(joint.sum(axis=1))
+            scores[rows] = best[:, 0] + np.log(joint.sum(axis=1))
+
+        in_blocks(score, len(features), _BLOCK)
         return scores
 
     def accumulate(self, features: np.ndarray, states: np.ndarray) -> Statistics:
@@ -123,9 +127,8 @@ class GmmModel:
     def _natural(self) -> np.ndarray:
         """(states, mixtures, 2 * dimensions + 1): times [x, x², 1], it gives each weighted log density."""
         precision = 1 / self.variances
-        constant = np.log(self.weights + 1e-12) - 0.5 * (np.log(2 * np.pi / precision) + self.means**2 * precision).sum(
-            2
-        )
+        normaliser = (np.log(2 * np.pi / precision) + self.means**2 * precision).sum(axis=2)
+        constant = np.log(self.weights + 1e-12) - 0.5 * normaliser
         return np.concatenate([self.means * precision, -0.5 * precision, constant[..., None]], 2).astype(np.float32)
 
 

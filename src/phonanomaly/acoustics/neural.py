@@ -1,7 +1,6 @@
 """The hybrid model: an int8 encoder, shared by all languages, and a linear layer of HMM states for each."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from phonanomaly.acoustics.frames import Frames, Spectrogram, log_softmax
 from phonanomaly.core import Phone, Segment
+from phonanomaly.cores import in_threads
 
 _PIECE = 800  # frames: the longest clips in training; attention is quadratic
 _MARGIN = 30  # frames of context that are scored twice, on each side of a cut
@@ -30,10 +30,10 @@ class NeuralModel:
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)[2:]}
 
-    def score(self, samples: np.ndarray, spans: Sequence[Segment] | None = None, threads: int = 1) -> Frames:
-        return self.score_spectrogram(Spectrogram.of(samples, spans), threads)
+    def score(self, samples: np.ndarray, spans: Sequence[Segment] | None = None) -> Frames:
+        return self.score_spectrogram(Spectrogram.of(samples, spans))
 
-    def score_spectrogram(self, spectrogram: Spectrogram, threads: int = 1) -> Frames:
+    def score_spectrogram(self, spectrogram: Spectrogram) -> Frames:
         bels, session = spectrogram.bels, _session(self.encoder)
         hidden = np.zeros((len(bels), self.weights.shape[1] - 1), np.float32)
         log_posteriors = np.full((len(bels), len(self.weights)), -30, np.float32)
@@ -46,8 +46,7 @@ class NeuralModel:
             hidden[piece] = session.run(None, {"bels": clip[None]})[0][0, piece.start - first : piece.stop - first]
             log_posteriors[piece] = log_softmax(_linear(hidden[piece], self.weights))
 
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(encode, _pieces(spectrogram.chosen)))
+        in_threads(encode, list(_pieces(spectrogram.chosen)))
         return self._frames(log_posteriors, hidden, spectrogram)
 
     def rescore(self, frames: Frames, span: slice) -> Frames:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from phonanomaly.alignment.emissions import emission_scores
 from phonanomaly.alignment.graph import NEVER, STRICT, Costs, GraphBuilder
 from phonanomaly.alignment.search import Path, search
 from phonanomaly.core import FRAME, AlignedPhone, AlignedWord, Alignment, Phone, Segment, Word
+from phonanomaly.cores import in_threads
 
 _DEFAULT = Costs()
 _USUAL, _SLOW, _SLOWEST = 8, 12, 24  # frames per phone
@@ -45,11 +46,11 @@ def align(
 
     With `insist`, every word is taken to have been said, however little the sound resembles it.
     """
-    aligned: list[AlignedWord] = []
-    count, costs = 0, replace(costs, skipped_word=NEVER) if insist else costs
-    for unit in units:
-        aligned += _align_unit(frames, unit, count, model, costs)
-        count += len(unit.words)
+    if insist:
+        costs = replace(costs, skipped_word=NEVER)
+    first_words = list(accumulate((len(unit.words) for unit in units), initial=0))
+    parts = in_threads(lambda n: _align_unit(frames, units[n], first_words[n], model, costs), range(len(units)))
+    aligned = list(chain.from_iterable(parts))
     return Alignment(tuple(aligned), len(frames.log_posteriors) * FRAME, _confidence(aligned))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from phonanomaly.acoustics.frames import STATES, Frames
 from phonanomaly.core import Phone
+from phonanomaly.cores import in_blocks
 from phonanomaly.language.features import phone_distance
 
 # A disordered phone is often a near one, and sometimes any. It is hardly ever silence.
@@ -24,12 +25,16 @@ def emission_scores(frames: Frames, log_posteriors: np.ndarray, extra_cost: floa
     """
     confusions = _confusions(frames.phones)
     scores = np.empty((len(log_posteriors), len(confusions) + 2), np.float32)
-    posteriors = np.exp(log_posteriors[:, :-1], out=scores[:, :-2])
+
+    def count(rows: slice) -> np.ndarray:
+        return np.exp(log_posteriors[rows, :-1], out=scores[rows, :-2]).sum(axis=0)
+
     # Dividing by the speaker's own priors discounts the sounds that all their speech drifts towards.
-    priors = posteriors.sum(axis=0) + _PRIOR_FRAMES * np.exp(frames.log_priors[:-1])
+    priors = sum(in_blocks(count, len(scores), _BLOCK)) + _PRIOR_FRAMES * np.exp(frames.log_priors[:-1])
     weighted = confusions * (priors.mean() / priors)[:, None]
-    for first in range(0, len(scores), _BLOCK):
-        block, silence = scores[first : first + _BLOCK], log_posteriors[first : first + _BLOCK, -1]
+
+    def score(rows: slice) -> None:
+        block, silence = scores[rows], log_posteriors[rows, -1]
         states = np.log(block[:, :-2] @ weighted + np.float32(1e-12))
         # Silence is one state and speech is many, so by its own posterior any unclear phone would lose to a pause.
         # Instead the best state stands for speech as a whole.
@@ -38,6 +43,8 @@ def emission_scores(frames: Frames, log_posteriors: np.ndarray, extra_cost: floa
         block[:, -2] = np.maximum(silence, np.log(_FLOOR))
         # Unscripted speech holds its own pauses, but a bare pause must cost less.
         block[:, -1] = np.maximum(speech - extra_cost, block[:, -2] - 0.02)
+
+    in_blocks(score, len(scores), _BLOCK)
     return scores
 
 

@@ -112,11 +112,11 @@ class GraphBuilder:
     def _block(self, word: Word) -> _Arrays:
         # Hashing the phones would cost more than it saves. Keeping the word keeps its id from being reused.
         key = (id(word.pronunciations), word.log_probabilities, word.opens_phrase, word.after_extra)
-        if key not in self._blocks:
+        if not (known := self._blocks.get(key)):
             if len(self._blocks) > 20_000:
                 self._blocks.clear()
-            self._blocks[key] = word, self._word(word)
-        return self._blocks[key][1]
+            known = self._blocks[key] = word, self._word(word)
+        return known[1]
 
     def _word(self, word: Word) -> _Arrays:
         costs, block = self._costs, _Block()

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from phonanomaly.anomaly.intervals import effective_size, wilson
+from phonanomaly.core import WORDLESS_TASKS
 
 #: What makes a row of the speakers table. Rates are never pooled over languages or styles.
 SPEAKER = ("speaker", "language", "style")
-#: Held vowels and syllable repetition are not speech that the detector knows.
-UNRATED_TASKS = ("vowel", "ddk")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class Units:
     @cached_property
     def rated(self) -> np.ndarray:
         """Per recording: whether its phones count."""
-        return ((self.recordings["status"] == "ok") & ~self.recordings["task"].isin(UNRATED_TASKS)).to_numpy()
+        return ((self.recordings["status"] == "ok") & ~self.recordings["task"].isin(WORDLESS_TASKS)).to_numpy()
 
     def with_tables(self, recordings: pd.DataFrame, phones: pd.DataFrame) -> "Units":
         """For the same rows with further columns. Which row belongs where is not worked out again."""

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from phonanomaly.anomaly.intervals import prediction_range
-from phonanomaly.anomaly.rates import UNRATED_TASKS, Units, share
+from phonanomaly.anomaly.rates import Units, share
 from phonanomaly.anomaly.reference import Reference
-from phonanomaly.core import CATEGORIES
+from phonanomaly.core import CATEGORIES, WORDLESS_TASKS
 
 #: With fewer judged phones, a rate of 10% is known only to within a factor of two.
 ENOUGH_PHONES = 100
@@ -68,7 +68,7 @@ def _healthy(table: pd.DataFrame, references: Sequence[Reference]) -> dict[str, 
 def _left_out(units: Units) -> list[str]:
     """Per unit, its recordings that have no part in the rate, counted by cause."""
     recordings = units.recordings
-    causes = recordings["status"].map(_UNRATED).mask(recordings["task"].isin(UNRATED_TASKS), "of a vowel or ddk task")
+    causes = recordings["status"].map(_UNRATED).mask(recordings["task"].isin(WORDLESS_TASKS), "of a vowel or ddk task")
     found: list[list[str]] = [[] for _ in range(len(units.keys))]
     for (unit, cause), count in causes.groupby([units.of_recording, causes]).size().items():
         found[unit].append(f"{count} {cause}")

@@ -7,8 +7,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from phonanomaly.anomaly.rates import UNRATED_TASKS
-from phonanomaly.core import PhonanomalyError
+from phonanomaly.core import WORDLESS_TASKS, PhonanomalyError
 from phonanomaly.core.listing import some
 from phonanomaly.core.tables import Tables
 from phonanomaly.corpus import Inputs
@@ -79,7 +78,7 @@ def _compare(tables: Tables, labels: ExpertLabels, in_sample: bool) -> DetectorE
         flag=tables.phones.get("machine_abnormal", tables.phones["abnormal"]),
         label=labels.values,
     )
-    phones = phones[~phones["recording"].isin(recordings["recording"][recordings["task"].isin(UNRATED_TASKS)])]
+    phones = phones[~phones["recording"].isin(recordings["recording"][recordings["task"].isin(WORDLESS_TASKS)])]
     if phones["label"].isna().all():
         advice = "Correct the anomalies tier or the report of an analysis, or give --annotations or expert_scores."
         raise PhonanomalyError(" ".join(["No phone has an expert's label.", advice, *labels.warnings]))

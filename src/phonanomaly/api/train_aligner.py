@@ -14,9 +14,9 @@ from phonanomaly.acoustics.gmm import GmmModel
 from phonanomaly.acoustics.neural import NeuralModel
 from phonanomaly.acoustics.store import save_models
 from phonanomaly.core import Audio, Recording
+from phonanomaly.cores import cores
 from phonanomaly.corpus import Inputs, probe_duration, read_corpus
 from phonanomaly.language import Language
-from phonanomaly.parallel import cores
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.training import by_language, gather, gmm_examples, labelled_frames

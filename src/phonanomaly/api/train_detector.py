@@ -8,9 +8,8 @@ import numpy as np
 
 from phonanomaly.acoustics.store import save_models
 from phonanomaly.anomaly.bank import load_detector, save_detector
-from phonanomaly.anomaly.rates import UNRATED_TASKS
 from phonanomaly.api.train_aligner import Trained
-from phonanomaly.core import PhonanomalyError, Recording
+from phonanomaly.core import WORDLESS_TASKS, PhonanomalyError, Recording
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import Inputs, parse_number
 from phonanomaly.pipeline.labelling import LabelledArguments, examine_labelled
@@ -48,7 +47,7 @@ def train_detector(
     table, notes = found.tables.recordings, [*found.labels.notes, *found.labels.warnings]
     skipped = dict(zip(table.recording[table.status != "ok"], table.message[table.status != "ok"], strict=True))
     for recording in found.recordings:
-        if recording.task in UNRATED_TASKS or not (recording.id in labels or recording.id in healthy):
+        if recording.task in WORDLESS_TASKS or not (recording.id in labels or recording.id in healthy):
             skipped.setdefault(recording.id, "It has no expert's labels. If it is healthy speech, give --controls.")
 
     models = found.settings.models()

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from phonanomaly.core import SAMPLE_RATE, ModelError, PhonanomalyError, Phone, Recording
+from phonanomaly.cores import cores
 from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.export.tables import write_csv
-from phonanomaly.parallel import cores
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.spoken import aligned_pieces, trimmed_turns

@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError
 
 from phonanomaly import __version__
 from phonanomaly.core.errors import PhonanomalyError
+from phonanomaly.parallel import collect_garbage_seldom
 
 app = App(name="phonanomaly", help="Align, flag and measure the phones of disordered speech.", version=__version__)
 train = App(name="train", help="Train a model on your own recordings.")
@@ -36,6 +37,7 @@ app.command(evaluate)
 
 def main() -> None:
     """Exit with 0 when nothing failed, 1 when some recordings did, 2 when nothing could start."""
+    collect_garbage_seldom()
     app.suppress_keyboard_interrupt = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary copies of the speech are removed
     try:

@@ -3,7 +3,7 @@
 from phonanomaly.core.alignment import FRAME, PAUSE, AlignedPhone, AlignedWord, Alignment, Segment, WordStatus
 from phonanomaly.core.errors import MissingExtraError, ModelError, PhonanomalyError, RecordingError
 from phonanomaly.core.phones import CATEGORIES, GROUPS, Inventory, Phone
-from phonanomaly.core.recording import SAMPLE_RATE, Audio, Interval, Labels, Recording, Tier, Turn
+from phonanomaly.core.recording import SAMPLE_RATE, WORDLESS_TASKS, Audio, Interval, Labels, Recording, Tier, Turn
 from phonanomaly.core.script import MAX_CHARACTERS, Allowance, Pronunciation, Script, Slot, Word
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "MAX_CHARACTERS",
     "PAUSE",
     "SAMPLE_RATE",
+    "WORDLESS_TASKS",
     "AlignedPhone",
     "AlignedWord",
     "Alignment",

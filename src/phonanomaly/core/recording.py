@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 SAMPLE_RATE = 16000
+#: Held vowels and syllable repetition: their voice is measured, but they have no words to judge or recognise.
+WORDLESS_TASKS = ("vowel", "ddk")
 
 
 @dataclass(frozen=True, slots=True)

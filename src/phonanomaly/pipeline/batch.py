@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -15,7 +14,7 @@ from phonanomaly.acoustics import AcousticModel
 from phonanomaly.acoustics.gmm import GmmModel
 from phonanomaly.alignment.adaptation import adapt
 from phonanomaly.core import SAMPLE_RATE, PhonanomalyError, Recording
-from phonanomaly.parallel import cores, run_parallel
+from phonanomaly.parallel import run_parallel
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio, is_part
 from phonanomaly.pipeline.listening import prepare
 from phonanomaly.pipeline.outcome import Outcome, examine, failure
@@ -26,7 +25,6 @@ from phonanomaly.storage.progress import Progress, fingerprint
 if TYPE_CHECKING:
     from phonanomaly.cluster import Cluster
 
-_WORTH_A_WORKER = 100  # seconds of audio, or recordings; less is done sooner than a process starts
 Voice = tuple[str, str]  # speaker and language
 
 
@@ -47,12 +45,7 @@ def examine_all(
     progress, keys = Progress(output / STATE / "done" if output else None), _keys(recordings, settings)
     outcomes = {n: Outcome(**json.loads(done)) for n, key in enumerate(keys) if (done := progress.get(key))}
     seconds = {n: _seconds(recording) for n, recording in enumerate(recordings) if n not in outcomes}
-    pending, total = _in_order(recordings, seconds), sum(seconds.values())
-    workers = cores(jobs) if max(total, len(pending)) > _WORTH_A_WORKER else 1
-
-    def threads(n: int) -> int:
-        """A recording gets its share of the cores, so that the others do not idle while a long one finishes."""
-        return 1 if scheduler else cores(jobs) if workers == 1 else math.ceil(workers * seconds[n] / (total + 1e-6))
+    pending = _in_order(recordings, seconds)
 
     def keep(place: int, work: bytes) -> None:
         n = pending[place]
@@ -63,9 +56,11 @@ def examine_all(
     label = "Analysing" if settings.detector or settings.prosody else "Aligning"
     try:
         with _cluster(scheduler, [recordings[n] for n in pending], settings) as cluster:
-            models = adapted_models(recordings, settings, workers, {_voice(recordings[n]) for n in pending}, cluster)
-            tasks = [(recordings[n], models.get(_voice(recordings[n])), max(1, threads(n))) for n in pending]
-            run_parallel(partial(_examine, settings, report), tasks, workers, label, cluster, keep)
+            models = adapted_models(recordings, settings, jobs, {_voice(recordings[n]) for n in pending}, cluster)
+            tasks = [(recordings[n], models.get(_voice(recordings[n]))) for n in pending]
+            run_parallel(
+                partial(_examine, settings, report), tasks, jobs, label, cluster, keep, [seconds[n] for n in pending]
+            )
     finally:
         forget_audio()
     progress.keep_only(set(keys))
@@ -84,7 +79,9 @@ def adapted_models(
     for recording in sorted(recordings, key=lambda r: (_file(r), r.start, r.id)) if _adapts(settings) else ():
         if wanted is None or _voice(recording) in wanted:
             voices[_voice(recording)].append(recording)
-    models = run_parallel(partial(_adapt, settings), list(voices.values()), jobs, "Adapting to each speaker", cluster)
+    groups, label = list(voices.values()), "Adapting to each speaker"
+    seconds = [sum(map(_seconds, group)) for group in groups]
+    models = run_parallel(partial(_adapt, settings), groups, jobs, label, cluster, seconds=seconds)
     return dict(zip(voices, models, strict=True))
 
 
@@ -108,11 +105,11 @@ def _adapt(settings: Settings, recordings: Sequence[Recording]) -> AcousticModel
     return adapt(model, material) if isinstance(model, GmmModel) else None
 
 
-def _examine(settings: Settings, sounds: Path | None, task: tuple[Recording, AcousticModel | None, int]) -> bytes:
+def _examine(settings: Settings, sounds: Path | None, task: tuple[Recording, AcousticModel | None]) -> bytes:
     """JSON, so that an outcome is the same whether it is fresh or was kept."""
-    recording, model, threads = task
+    recording, model = task
     try:
-        return json.dumps(vars(examine(recording, settings, model, threads, sounds))).encode()
+        return json.dumps(vars(examine(recording, settings, model, sounds))).encode()
     except Exception as error:  # whatever is wrong with one recording must not stop the rest
         return json.dumps(vars(failure(error))).encode()
 

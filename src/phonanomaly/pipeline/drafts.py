@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from phonanomaly.anomaly.rates import UNRATED_TASKS
-from phonanomaly.core import Interval, Recording, RecordingError, Tier, Turn
+from phonanomaly.core import WORDLESS_TASKS, Interval, Recording, RecordingError, Tier, Turn
 from phonanomaly.corpus.transcripts import DRAFT, read_transcript
 from phonanomaly.pipeline.transcribing import Transcription, transcribe_all
 from phonanomaly.recognition.store import StoredRecognizer
@@ -48,7 +47,7 @@ def with_drafts(
 
 def _lacks_transcript(recording: Recording) -> bool:
     worded = recording.phones or recording.labels or any(turn.text for turn in recording.turns)
-    return not (worded or recording.problem or recording.task in UNRATED_TASKS)
+    return not (worded or recording.problem or recording.task in WORDLESS_TASKS)
 
 
 def _drafted(recording: Recording, found: Transcription) -> Recording:

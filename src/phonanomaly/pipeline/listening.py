@@ -81,11 +81,11 @@ def needs_language(recording: Recording, settings: Settings) -> bool:
     return bool(worded or settings.detector or not settings.prosody)
 
 
-def listen(recording: Recording, settings: Settings, adapted: AcousticModel | None = None, threads: int = 1) -> Heard:
+def listen(recording: Recording, settings: Settings, adapted: AcousticModel | None = None) -> Heard:
     """A model `adapted` to the speaker places the phones. It does not score them: it has learnt their errors."""
     prepared = prepare(recording, settings)
     model = settings.models().for_language(prepared.language)
-    frames = model.score_spectrogram(prepared.spectrogram, threads)
+    frames = model.score_spectrogram(prepared.spectrogram)
     quality = assess(prepared.audio, frames)
     if not prepared.units:
         return Heard(prepared, model, frames, quality, None, "")

@@ -12,7 +12,7 @@ from phonanomaly.alignment import mfa
 from phonanomaly.alignment.mfa_dictionary import Speller
 from phonanomaly.core import SAMPLE_RATE, Interval, Labels, PhonanomalyError, Recording, Word
 from phonanomaly.core.listing import some
-from phonanomaly.parallel import cores
+from phonanomaly.cores import cores
 from phonanomaly.pipeline.batch import content_key
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio
 from phonanomaly.pipeline.listening import prepare

@@ -39,7 +39,6 @@ def examine(
     recording: Recording,
     settings: Settings,
     model: AcousticModel | None = None,
-    threads: int = 1,
     sounds: Path | None = None,
 ) -> Outcome:
     """Raises whatever goes wrong; `failure` makes an outcome of that.
@@ -47,7 +46,7 @@ def examine(
     `sounds` is an output folder whose report gets the sound now, while it is decoded.
     """
     part = excerpt(recording)
-    heard = listen(part.recording, settings, model, threads)
+    heard = listen(part.recording, settings, model)
     outcome = _describe(part.recording, heard, settings)
     if sounds:
         with suppress(PhonanomalyError):  # a full disk is no fault of the recording's; the report will try again

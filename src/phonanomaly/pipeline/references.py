@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from phonanomaly.alignment.segmentation import OUR_TIERS, Segmentation, holders, read_segmentation, slot_of
-from phonanomaly.core import Interval, Labels, PhonanomalyError, Recording, RecordingError, Turn
+from phonanomaly.core import WORDLESS_TASKS, Interval, Labels, PhonanomalyError, Recording, RecordingError, Turn
 from phonanomaly.corpus.files import walk
 from phonanomaly.corpus.values import fold
 from phonanomaly.language import Language
@@ -15,7 +15,6 @@ from phonanomaly.pipeline.outcome import failure
 from phonanomaly.storage.output_folder import is_output
 
 _MARGIN = 0.25  # seconds around the labelled speech that are heard with it
-_WORDLESS_TASKS = ("vowel", "ddk")
 
 
 def with_textgrids(
@@ -27,7 +26,7 @@ def with_textgrids(
     found: dict[int, tuple[Language, Segmentation]] = {}
     result = list(recordings)
     for n, (recording, path) in enumerate(zip(recordings, paths, strict=True)):
-        if recording.problem or (not path and recording.task in _WORDLESS_TASKS):
+        if recording.problem or (not path and recording.task in WORDLESS_TASKS):
             continue
         try:
             if not path:

@@ -10,8 +10,9 @@ import numpy as np
 
 from phonanomaly.acoustics.quality import assess
 from phonanomaly.core import FRAME, PhonanomalyError, Recording, RecordingError, Segment
+from phonanomaly.cores import cores, using_cores
 from phonanomaly.corpus.transcripts import DRAFT, is_draft
-from phonanomaly.parallel import cores, run_parallel
+from phonanomaly.parallel import run_parallel
 from phonanomaly.pipeline.batch import content_key
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio
 from phonanomaly.pipeline.listening import NO_SPEECH, prepare
@@ -103,7 +104,8 @@ def transcribe_one(recognizer: Recognizer, threads: int, recording: Recording) -
 def speech_pieces(recording: Recording, threads: int = 1) -> tuple[list[Piece], float]:
     """The chosen speaker's speech, and the seconds in which it was looked for."""
     prepared = prepare(untranscribed(recording), _HEARING)
-    frames = _HEARING.models().for_language(prepared.language).score_spectrogram(prepared.spectrogram, threads)
+    with using_cores(threads):
+        frames = _HEARING.models().for_language(prepared.language).score_spectrogram(prepared.spectrogram)
     allowed, quality = frames.spectrogram.chosen.copy(), assess(prepared.audio, frames)
     for other in recording.others:
         allowed[Segment(other.start, other.end).frames] = False

@@ -52,6 +52,7 @@ def save_model(
             partial.write_bytes(content)
     checksums = {name: _checksum(path / name) for name in (_ARRAYS, *(files or ()))}
     index = {"format": FORMAT, "kind": kind, "written_by": __version__, "files": checksums, "settings": settings}
+    index["sha256"] = _digest(json.loads(json.dumps(index)))  # of the index as it will be read
     write_text(path / _INDEX, json.dumps(index, indent=1, ensure_ascii=False) + "\n")
 
 
@@ -68,15 +69,21 @@ def load_model(path: Path, *kinds: str) -> ModelFolder:
             )
         if index["kind"] not in kinds:
             raise ModelError(f"{path} holds a {index['kind']} model; this needs: {' or '.join(kinds)}.")
+        checksum = index.pop("sha256")
+        if _digest(index) != checksum:
+            raise ValueError(f"{_INDEX} has changed since it was saved")
         for name, expected in index["files"].items():
             if _checksum(path / name) != expected:
                 raise ValueError(f"{name} has changed since it was saved")
         with np.load(path / _ARRAYS, allow_pickle=False) as stored:
             arrays = dict(stored)
-        checksum = hashlib.sha256(json.dumps(index, sort_keys=True).encode()).hexdigest()
         return ModelFolder(path, index["kind"], index["settings"], arrays, checksum)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"The model in {path} is damaged ({error}). Copy or train it again.") from error
+
+
+def _digest(index: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(index, sort_keys=True).encode()).hexdigest()
 
 
 def _checksum(path: Path) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from phonanomaly.anomaly.rates import UNRATED_TASKS, Units, share
+from phonanomaly.anomaly.rates import Units, share
 from phonanomaly.anomaly.reference import speech_name
+from phonanomaly.core import WORDLESS_TASKS
 from phonanomaly.corpus import is_missing, parse_number
 from phonanomaly.corpus.workbook import cell_text
 from phonanomaly.study.design import UNGROUPED, Design
@@ -38,7 +39,7 @@ def confounded_groups(units: Units, design: Design) -> Iterator[str]:
 def selective_judging(units: Units, speakers: pd.DataFrame, design: Design) -> Iterator[str]:
     """When the worst speech is what goes unjudged, the worst speakers' rates are too low."""
     recordings = units.recordings
-    offered = recordings["status"].isin(["ok", "mismatch"]) & ~recordings["task"].isin(UNRATED_TASKS)
+    offered = recordings["status"].isin(["ok", "mismatch"]) & ~recordings["task"].isin(WORDLESS_TASKS)
     shares = {
         "phones that are judged": speakers["share_judged"].to_numpy(),
         "recordings that fit their transcript": share(

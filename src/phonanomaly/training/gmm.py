@@ -1,7 +1,6 @@
 """Train monophone GMM-HMMs by maximum likelihood from a flat start."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +14,7 @@ from phonanomaly.alignment.aligner import graph_builder
 from phonanomaly.alignment.graph import NEVER, STRICT, GraphBuilder
 from phonanomaly.alignment.search import search
 from phonanomaly.core import FRAME, PhonanomalyError, Phone, Word
+from phonanomaly.cores import in_threads, using_cores
 
 #: Features of an utterance, and its words.
 Example = tuple[np.ndarray, Sequence[Word]]
@@ -63,10 +63,8 @@ def adapt_gmm(model: GmmModel, examples: Sequence[Example], threads: int = 1) ->
 
 
 def _realign_all(model: GmmModel, examples: Sequence[Example], threads: int) -> np.ndarray:
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        return np.concatenate(
-            list(pool.map(partial(_realign, model, graph_builder(model.phones, _VERBATIM)), examples))
-        )
+    with threadpool_limits(1), using_cores(threads):
+        return np.concatenate(in_threads(partial(_realign, model, graph_builder(model.phones, _VERBATIM)), examples))
 
 
 def _tied(model: GmmModel, features: np.ndarray, states: np.ndarray, level: int) -> GmmModel:

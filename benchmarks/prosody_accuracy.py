@@ -18,7 +18,7 @@ from phonanomaly.corpus import read_corpus
 from phonanomaly.pipeline.listening import listen
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.prosody import measure
-from phonanomaly.prosody.cepstrum import cpps
+from phonanomaly.prosody.cepstrum import prominences
 from phonanomaly.prosody.rhythm import rhythm_measures
 
 REPORTED = {
@@ -84,7 +84,7 @@ def main(manifest: str, boundaries: str) -> None:
         for name, (ours, reference) in comparisons.items():
             pairs += [(name, key, ours.get(key), value) for key, value in reference.items()]
         if number % CPPS_EVERY == 0:
-            pairs.append(("Praat", "cpps", cpps([audio.samples]), praat_cpps(audio.samples)))
+            pairs.append(("Praat", "cpps", prominences(audio.samples).mean(), praat_cpps(audio.samples)))
     table = pd.DataFrame(pairs, columns=["against", "measure", "ours", "reference"]).dropna().astype({"ours": float})
 
     def agreement(rows: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,7 @@ from parselmouth.praat import call
 
 from phonanomaly.core import SAMPLE_RATE, PhonanomalyError
 from phonanomaly.prosody import FEATURE_GROUPS, FEATURES, MEASURES
-from phonanomaly.prosody.cepstrum import cpps
+from phonanomaly.prosody.cepstrum import prominences
 
 REPORTED = {
     "f0_mean": "Mean pitch",
@@ -121,7 +121,7 @@ def test_cpps_agrees_with_praat(timit, make):
         praat = call(
             cepstrogram, "Get CPPS", False, 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust"
         )
-        assert cpps([samples]) == pytest.approx(praat, abs=0.2)
+        assert prominences(samples).mean() == pytest.approx(praat, abs=0.2)
 
 
 def test_thorough_adds_cpps_and_changes_nothing_else(make, measured):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from phonanomaly.alignment.graph import EXTRA, PAUSE
-from phonanomaly.alignment.search import Path
+from phonanomaly.alignment.search import Path, frame_fit
 from phonanomaly.core import FRAME, AlignedPhone, AlignedWord, Pronunciation, Segment, Word
 
 _REACH = 3  # frames on each side of a boundary that may move it
@@ -20,8 +20,7 @@ def decode(
     """The words of one turn, which begins at these places in the file and the script."""
     starts, ends = path.runs()
     times = np.round((first_frame + _boundaries(path, scores, starts, ends)) * FRAME, 4).tolist()
-    fits = frame_fit(path, scores)
-    fits = (np.add.reduceat(fits, starts) / (ends - starts)).tolist()
+    fits = (np.add.reduceat(frame_fit(path.states, scores), starts) / (ends - starts)).tolist()
     speech = scores[:, -2] < np.log(0.5)
     said: dict[int, dict[int, int]] = defaultdict(dict)  # word, position of the phone: run
     extras: dict[int, list[Segment]] = defaultdict(list)
@@ -56,11 +55,6 @@ def decode(
             )
         )
     return aligned
-
-
-def frame_fit(path: Path, scores: np.ndarray) -> np.ndarray:
-    """How far each frame's state falls short of the best state, in nats: 0 or less."""
-    return scores[np.arange(len(scores)), path.states] - scores[:, :-1].max(axis=1)
 
 
 def _confidence(fits: list[float], slots: Pronunciation, said: Collection[int]) -> float:

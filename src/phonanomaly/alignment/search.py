@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonanomaly.alignment.graph import EXTRA, PAUSE, RESTART, Graph, GraphBuilder
-from phonanomaly.alignment.viterbi import viterbi
+from phonanomaly.alignment.viterbi import REACH, viterbi
 from phonanomaly.core import Word
 
 #: Frames and words to try in turn until the reader is found. They bound memory, and the longest skip.
 _WINDOWS = ((2400, 120), (6000, 500), (2400, 2000))
 _LOOKAHEAD = 600  # frames at the end of a window that are decided again in the next
 _AT_ONCE = 2_000_000  # frames times words that need no windows
+_STRETCH, _CLOSE = 100, -1.1  # frames, and their mean fit in nats, better than that of unscripted speech
 _ANCHOR = 5  # words in a row with none skipped: too many for chance
 
 
@@ -45,8 +46,8 @@ def search(
         for frames, count in [rest] if rest[0] * rest[1] <= _AT_ONCE else _WINDOWS:
             graph = builder.build(words[word : word + count])
             last, all_words = frames >= rest[0], count >= rest[1]
-            nodes, score = viterbi(scores[frame : frame + frames], transitions, *graph[:4], not (last and all_words))
-            if score == -np.inf:
+            nodes = _best_nodes(scores[frame : frame + frames], transitions, graph, not (last and all_words))
+            if not len(nodes):
                 return None
             piece = _last_attempts(graph, nodes, word, scores.shape[1] - 1)
             if last or (piece[2, :-_LOOKAHEAD] == PAUSE).all():
@@ -65,6 +66,22 @@ def search(
         frame += settled
         word = int(piece[0, settled - 1] + (piece[2, settled - 1] >= 0))
     return Path(*np.concatenate(pieces, axis=1))
+
+
+def frame_fit(states: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How far each frame's state falls short of the best state, in nats: 0 or less."""
+    return scores[np.arange(len(scores)), states] - scores[:, :-1].max(axis=1)
+
+
+def _best_nodes(scores: np.ndarray, transitions: np.ndarray, graph: Graph, free_end: bool) -> np.ndarray:
+    """A narrow search that fits closely throughout has not lost the reader. Otherwise every word is searched."""
+    if graph.words[-1] > 3 * REACH:
+        nodes, _ = viterbi(scores, transitions, *graph[:4], free_end, graph.words)
+        if len(nodes) > _STRETCH:
+            fit = np.cumsum(frame_fit(graph.emissions[nodes], scores))
+            if (fit[_STRETCH:] - fit[:-_STRETCH]).min() > _CLOSE * _STRETCH:
+                return nodes
+    return viterbi(scores, transitions, *graph[:4], free_end)[0]
 
 
 def _last_attempts(graph: Graph, nodes: np.ndarray, first_word: int, extra_state: int) -> np.ndarray:

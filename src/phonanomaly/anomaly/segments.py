@@ -6,9 +6,11 @@ import numpy as np
 
 from phonanomaly.acoustics.frames import STATES, Frames
 from phonanomaly.core import FRAME, AlignedWord, Alignment, Slot
+from phonanomaly.cores import in_blocks
 from phonanomaly.storage.kernels import kernel
 
 _SLACK = 2  # frames on each side in which a phone's peak may still lie
+_BLOCK = 1024  # phones
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,13 @@ def score_segments(frames: Frames, alignment: Alignment) -> Segments:
     bounds = bounds.clip(0, len(frames.hidden))
     loudness = frames.spectrogram.bels[:, 4:].max(axis=1)
     loudness -= np.quantile(loudness[frames.spectrogram.chosen], 0.05)
-    scores = _score(frames.log_posteriors, frames.log_priors, frames.transitions, bounds)
+
+    def score(block: slice) -> tuple[np.ndarray, ...]:
+        own = bounds[block]
+        by_phone = _score(frames.log_posteriors, frames.log_priors, frames.transitions, own)
+        return *by_phone, _means(frames.hidden, own), _means(loudness[:, None], own)[:, 0]
+
+    scores = [np.concatenate(parts) for parts in zip(*in_blocks(score, len(bounds), _BLOCK), strict=True)]
     return Segments(
         slots,
         np.array(rows, int),
@@ -54,8 +62,6 @@ def score_segments(frames: Frames, alignment: Alignment) -> Segments:
         times[:, 1] - times[:, 0],
         np.array(gaps),
         *scores,
-        _means(frames.hidden, bounds),
-        _means(loudness[:, None], bounds)[:, 0],
     )
 
 

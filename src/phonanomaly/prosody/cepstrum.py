@@ -3,8 +3,6 @@
 Praat takes a tenth of real time over it. This is its method on arrays, and the tests hold it to Praat's values.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -20,17 +18,16 @@ _LOWEST_PITCH = 60
 _CHUNK = 500  # frames at a time
 
 
-def cpps(sounds: Iterable[np.ndarray], ceiling: float = 330) -> float:
-    """dB over all these sounds; NaN when none is long enough."""
-    prominences = []
-    for samples in sounds:
-        samples = _resample(samples)
-        samples[1:] -= np.float32(np.exp(-2 * np.pi * 50 / RATE)) * samples[:-1]
-        if len(samples) >= _WINDOW:
-            frames = sliding_window_view(samples, _WINDOW)[::_STEP]
-            for first in range(0, len(frames) - len(_OVER_TIME) + 1, _CHUNK):
-                prominences.append(_prominence(_cepstra(frames[first : first + _CHUNK + 2]), ceiling))
-    return float(np.concatenate(prominences).mean()) if prominences else np.nan
+def prominences(samples: np.ndarray, ceiling: float = 330) -> np.ndarray:
+    """dB for each smoothed frame; CPPS is their mean. A sound of under about 0.11 s has none."""
+    samples = _resample(samples)
+    samples[1:] -= np.float32(np.exp(-2 * np.pi * 50 / RATE)) * samples[:-1]
+    found = [np.empty(0, np.float32)]
+    if len(samples) >= _WINDOW:
+        frames = sliding_window_view(samples, _WINDOW)[::_STEP]
+        for first in range(0, len(frames) - len(_OVER_TIME) + 1, _CHUNK):
+            found.append(_prominence(_cepstra(frames[first : first + _CHUNK + 2]), ceiling))
+    return np.concatenate(found)
 
 
 def _resample(samples: np.ndarray) -> np.ndarray:

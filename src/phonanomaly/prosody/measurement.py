@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonanomaly.core import FRAME, Alignment, Audio, PhonanomalyError, Recording
+from phonanomaly.cores import in_threads
 from phonanomaly.prosody import articulation, cepstrum, rate, rhythm
 from phonanomaly.prosody.catalogue import FEATURE_GROUPS, MEASURES
 from phonanomaly.prosody.contours import HOP, Signal, frame_signal, lasting, smooth, widen
@@ -18,7 +19,7 @@ from phonanomaly.prosody.timeline import (
     find_timeline,
     sounding_threshold,
 )
-from phonanomaly.prosody.voice import LEAST_VOICING, Voice, blocks, track_voice, voice_measures
+from phonanomaly.prosody.voice import LEAST_VOICING, Voice, blocks, joined, track_voice, voice_measures
 
 Row = dict[str, float | str | None]
 
@@ -77,8 +78,7 @@ def describe(
         notes.append(f"Under {LEAST_VOICING} s of voicing: no pitch, voice quality or syllable rate.")
     if thorough and voice:
         if audio.source_rate >= cepstrum.RATE:
-            sounds = (sound.values[0] for _, sound in blocks(speech.signal, speech.timeline.speaking, speech.own))
-            values["cpps"] = cepstrum.cpps(sounds, max(330, 1.25 * voice["f0_q75"]))
+            values["cpps"] = _cpps(speech, max(330, 1.25 * voice["f0_q75"]))
         else:
             notes.append("The sampling rate is too low for CPPS.")
 
@@ -165,6 +165,14 @@ def find_nuclei(speech: Speech, task: str = "", published: bool = False) -> np.n
     # Loudness alone misses syllables parted by a nasal or a liquid, and counts the ripples of a long vowel.
     vowel = smooth(speech.classes[:, VOWEL], np.array([1.0, 2, 1]))
     return rate.syllable_nuclei(speech.intensity + _VOWEL_GAIN * vowel, eligible & (vowel > 0.25), _VOWEL_DIP)
+
+
+def _cpps(speech: Speech, ceiling: float) -> float:
+    def prominences(block: np.ndarray) -> np.ndarray:
+        return cepstrum.prominences(joined(speech.signal, block, speech.own), ceiling)
+
+    found = np.concatenate(in_threads(prominences, list(blocks(speech.signal, speech.timeline.speaking))))
+    return float(found.mean()) if len(found) else np.nan
 
 
 def _row(values: dict[str, float], notes: list[str]) -> Row:

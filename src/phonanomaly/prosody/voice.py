@@ -6,6 +6,7 @@ Praat hears only the frames loud enough for it to call voiced, joined into block
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import parselmouth
@@ -13,7 +14,8 @@ import soxr
 from parselmouth.praat import call
 
 from phonanomaly.core import FRAME, SAMPLE_RATE
-from phonanomaly.prosody.contours import Signal, count_within, lasting, widen
+from phonanomaly.parallel import in_processes
+from phonanomaly.prosody.contours import HOP, Signal, count_within, lasting, widen
 from phonanomaly.prosody.timeline import Timeline
 
 #: Seconds between pulses that make a voice break: Praat's 1.25 / floor at 50 Hz, whatever the speaker's own floor.
@@ -24,6 +26,7 @@ LOWEST_PITCH, HIGHEST_PITCH = 50.0, 1200.0
 
 _SILENCE_THRESHOLD, _VOICING_THRESHOLD = 0.03, 0.45  # Praat's standard values
 _BLOCK = 1500  # frames
+_WORTH_PROCESSES = 60  # blocks: about 20 minutes
 _GLIMPSES, _GLIMPSE_FRAMES, _GLIMPSE_RATE = 24, 6, 4000
 _QUICK_STEP = 0.015  # seconds: Praat's own at a floor of 50 Hz
 _STEADY_JITTER = 0.005
@@ -60,36 +63,45 @@ def _track(signal: Signal, own: np.ndarray, floor: float, ceiling: float, fine: 
     peak = signal.peak * own
     # Praat judges silence against the highest sample; here a knock on the microphone may not set that level.
     rank = min(len(peak), max(10, len(peak) // 100))
-    loudest = min(peak.max(), 3 * np.partition(peak, -rank)[-rank])
+    silence = _SILENCE_THRESHOLD * min(peak.max(), 3 * np.partition(peak, -rank)[-rank])
     step = 0.75 / floor if fine else _QUICK_STEP
-
-    f0, strength = np.zeros(len(own)), np.zeros(len(own))
-    pulses, perturbations = [np.empty(0)], []
-    audible = widen(peak > 0.8 * _SILENCE_THRESHOLD * loudest, math.ceil(1.5 / floor / FRAME))  # half a window more
-    for kept, sound in blocks(signal, audible, own):
-        if sound.duration <= 3 / floor + step or not peak[kept].any():
-            continue
-        pitch = _to_pitch(sound, floor, ceiling, step, _SILENCE_THRESHOLD * loudest / peak[kept].max())
-        nearest = np.rint(((np.arange(len(kept)) + 0.5) * FRAME - pitch.x1) / pitch.dx).astype(int)
-        inside = (nearest >= 0) & (nearest < pitch.nx)
-        path = pitch.selected_array[nearest[inside]]
-        f0[kept[inside]] = np.where(path["frequency"] < ceiling, path["frequency"], 0)
-        strength[kept[inside]] = path["strength"]
-
-        # Finding pulses at half the sampling rate costs a third.
-        source = sound if fine else parselmouth.Sound(soxr.resample(sound.values[0], 2, 1), SAMPLE_RATE / 2)
-        train = call([source, pitch], "To PointProcess (cc)")
-        if count := call(train, "Get number of points"):
-            position = call(train, "To Matrix").values[0] / FRAME
-            frame = np.clip(position.astype(int), 0, len(kept) - 1)
-            pulses.append((kept[frame] + position - frame) * FRAME)
-            limits = (0, 0, 0.8 / ceiling, 1.25 / floor, 1.3)  # as in the voice report
-            jitter = call(train, "Get jitter (local)", *limits)
-            perturbations.append((count, jitter, call([sound, train], "Get shimmer (local)", *limits, 1.6)))
-    counts, jitters, shimmers = np.array(perturbations).reshape(-1, 3).T
+    audible = widen(peak > 0.8 * silence, math.ceil(1.5 / floor / FRAME))  # half a window more
+    parts = [kept for kept in blocks(signal, audible) if len(kept) * FRAME > 3 / floor + step and peak[kept].any()]
+    sounds = ((joined(signal, kept, own), silence / peak[kept].max()) for kept in parts)
+    analyse = partial(_analyse, floor, ceiling, step, fine)
+    tracks = in_processes(analyse, sounds) if len(parts) >= _WORTH_PROCESSES else list(map(analyse, sounds))
+    f0, strength, pulses = np.zeros(len(own)), np.zeros(len(own)), [np.empty(0)]
+    for kept, track in zip(parts, tracks, strict=True):
+        f0[kept], strength[kept] = track.f0, track.strength
+        position = track.pulses / FRAME
+        frame = np.clip(position.astype(int), 0, len(kept) - 1)
+        pulses.append((kept[frame] + position - frame) * FRAME)
+    counts, jitters, shimmers = np.array([(len(t.pulses), t.jitter, t.shimmer) for t in tracks]).reshape(-1, 3).T
     return Voice(
         floor, ceiling, f0 * own, strength, np.concatenate(pulses), _pool(jitters, counts), _pool(shimmers, counts)
     )
+
+
+def _analyse(floor: float, ceiling: float, step: float, fine: bool, block: tuple[np.ndarray, float]) -> Voice:
+    """Praat's work on one block: its samples, and the silence threshold as a share of their peak."""
+    samples, silence = block
+    sound, length = parselmouth.Sound(samples, SAMPLE_RATE), len(samples) // HOP
+    # Most of Praat's time goes into refining every candidate stronger than half the voicing threshold. A higher
+    # threshold spares it the hopeless ones; the path is then found with the standard one.
+    pitch = sound.to_pitch_ac(step, floor, voicing_threshold=0.8, pitch_ceiling=ceiling)
+    pitch.path_finder(silence, _VOICING_THRESHOLD, ceiling=ceiling)
+    nearest = np.rint(((np.arange(length) + 0.5) * FRAME - pitch.x1) / pitch.dx).astype(int)
+    inside, path = (nearest >= 0) & (nearest < pitch.nx), pitch.selected_array[nearest.clip(0, pitch.nx - 1)]
+    f0, strength = np.where(inside & (path["frequency"] < ceiling), path["frequency"], 0), path["strength"] * inside
+    # Finding pulses at half the sampling rate costs a third.
+    source = sound if fine else parselmouth.Sound(soxr.resample(samples, 2, 1), SAMPLE_RATE / 2)
+    train = call([source, pitch], "To PointProcess (cc)")
+    if not call(train, "Get number of points"):
+        return Voice(floor, ceiling, f0, strength, np.empty(0), np.nan, np.nan)
+    limits = (0, 0, 0.8 / ceiling, 1.25 / floor, 1.3)  # as in the voice report
+    jitter = call(train, "Get jitter (local)", *limits)
+    shimmer = call([sound, train], "Get shimmer (local)", *limits, 1.6)
+    return Voice(floor, ceiling, f0, strength, call(train, "To Matrix").values[0].copy(), jitter, shimmer)
 
 
 def fit_pitch_range(signal: Signal, own: np.ndarray) -> tuple[float, float]:
@@ -121,26 +133,23 @@ def fit_pitch_range(signal: Signal, own: np.ndarray) -> tuple[float, float]:
     return 60.0, 600.0
 
 
-def blocks(signal: Signal, mask: np.ndarray, own: np.ndarray) -> Iterator[tuple[np.ndarray, parselmouth.Sound]]:
-    """The frames of the mask as sounds of bounded length, cut where it is quiet, each with its frame numbers."""
+def blocks(signal: Signal, mask: np.ndarray) -> Iterator[np.ndarray]:
+    """The numbers of the mask's frames, in blocks of bounded length that are cut where it is quiet."""
     kept = np.flatnonzero(mask)
-    while len(kept):
-        cut = len(kept)
-        if cut > 3 * _BLOCK:
-            cut = _BLOCK + int(signal.peak[kept[_BLOCK : 2 * _BLOCK]].argmin())
-        block, kept = kept[:cut], kept[cut:]
-        samples = signal.frames[block].astype(float)
-        samples -= signal.mean[block].mean()  # an offset would pass for a steady amplitude, and hide shimmer
-        samples[~own[block]] = 0
-        yield block, parselmouth.Sound(samples.ravel(), SAMPLE_RATE)
+    while len(kept) > 3 * _BLOCK:
+        cut = _BLOCK + int(signal.peak[kept[_BLOCK : 2 * _BLOCK]].argmin())
+        yield kept[:cut]
+        kept = kept[cut:]
+    if len(kept):
+        yield kept
 
 
-def _to_pitch(sound: parselmouth.Sound, floor: float, ceiling: float, step: float, silence: float) -> parselmouth.Pitch:
-    # Most of Praat's time goes into refining every candidate stronger than half the voicing threshold. A higher
-    # threshold spares it the hopeless ones; the path is then found with the standard one.
-    pitch = sound.to_pitch_ac(step, floor, voicing_threshold=0.8, pitch_ceiling=ceiling)
-    pitch.path_finder(silence, _VOICING_THRESHOLD, ceiling=ceiling)
-    return pitch
+def joined(signal: Signal, block: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The samples of these frames, end to end, with other people silenced."""
+    samples = signal.frames[block].astype(float)
+    samples -= signal.mean[block].mean()  # an offset would pass for a steady amplitude, and hide shimmer
+    samples[~own[block]] = 0
+    return samples.ravel()
 
 
 def _pool(values: np.ndarray, weights: np.ndarray) -> float:

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phonanomaly.alignment.graph import NEVER, STRICT, Costs, GraphBuilder
+from phonanomaly.alignment.search import search
 from phonanomaly.alignment.viterbi import NULL, viterbi
 from phonanomaly.language import load_language
+from phonanomaly.storage.resources import CORPORA
 
 ENGLISH = load_language("en")
 PHONES = ENGLISH.inventory.phones
@@ -82,3 +84,19 @@ def test_too_few_frames_give_no_path():
     graph = GraphBuilder(PHONES, costs).build(ENGLISH.script("probably").words)
     path, score = viterbi(np.zeros((4, COLUMNS), "f"), np.zeros((COLUMNS, 2), "f"), *graph[:4], False)
     assert (len(path), score) == (0, -np.inf)
+
+
+@pytest.mark.parametrize("skipped", [0, 2, 25])
+def test_the_search_finds_the_reader_however_far_they_skip(skipped):
+    """The narrow search cannot see 25 words ahead, and must hand over to the full one."""
+    words = ENGLISH.script((CORPORA / "passages/north-wind.txt").read_text(encoding="utf-8")).words
+    read = [*range(20), *range(20 + skipped, len(words))]
+    firsts = [3 * PHONES.index(slot.phone) for n in read for slot in words[n].pronunciations[0]]
+    states = np.repeat(np.add.outer(firsts, range(3)), 3)
+    scores = np.random.default_rng(0).normal(-8, 1, (len(states), COLUMNS)).astype(np.float32)
+    scores[np.arange(len(states)), states], scores[:, -1] = 0, -1.6
+
+    path = search(scores, np.zeros((COLUMNS - 1, 2), np.float32), words, GraphBuilder(PHONES, Costs()))
+
+    assert list(path.states) == list(states)
+    assert len(set(path.words)) == len(read)

@@ -13,7 +13,7 @@ from phonanomaly import PhonanomalyError
 from phonanomaly.core import Interval, Tier
 from phonanomaly.corpus import read_tiers
 from phonanomaly.export.textgrid import write_textgrid
-from phonanomaly.pipeline import excerpts, outcome
+from phonanomaly.pipeline import excerpts, outcome, running
 
 
 def contents(folder):
@@ -136,7 +136,7 @@ def test_rows_cut_from_one_file_decode_it_once_and_keep_its_times(tmp_path, talk
     cut = phonanomaly.align(manifest, jobs=1)
 
     assert len(decoded) == 1
-    monkeypatch.setattr(outcome, "excerpt", excerpts.Excerpt)
+    monkeypatch.setattr(running, "excerpt", excerpts.Excerpt)
     whole = phonanomaly.align(manifest, jobs=1)
     pd.testing.assert_frame_equal(cut.phones, whole.phones, atol=2e-4, rtol=0)
     pd.testing.assert_frame_equal(cut.recordings, whole.recordings, atol=2e-3)
@@ -153,8 +153,8 @@ def test_a_script_needs_no_main_guard_and_may_change_its_folder(corpus, tmp_path
     script = f"""
 import os, soundfile, phonanomaly
 from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline import batch
-batch._WORTH_A_WORKER = 0
+from phonanomaly import parallel
+parallel._WORTH_A_WORKER = 0
 result = phonanomaly.align([soundfile.read("in/A/talk.wav")] * 2, text={talk[1]!r}, jobs=2)
 os.chdir("in")
 print(*result.recordings.status, *run_parallel(os.path.isdir, ["A", "in"], 2))

@@ -11,12 +11,14 @@ import pandas as pd
 import pytest
 
 import phonanomaly
-from phonanomaly import PhonanomalyError
+from phonanomaly import PhonanomalyError, parallel
 from phonanomaly.acoustics import open_models
 from phonanomaly.acoustics.gmm import GmmModel, observations
 from phonanomaly.acoustics.store import save_models
+from phonanomaly.cores import given_cores
 from phonanomaly.parallel import run_parallel
 from phonanomaly.pipeline import batch
+from phonanomaly.prosody import voice
 from phonanomaly.storage.output_folder import claim, require_finished
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends signals")
@@ -26,9 +28,12 @@ posix = pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 def examined(monkeypatch):
     """The speakers whose recordings are worked on."""
     speakers = []
-    monkeypatch.setattr(
-        batch, "examine", lambda r, *a, real=batch.examine, **k: speakers.append(r.speaker) or real(r, *a, **k)
-    )
+
+    def examine(settings, sounds, part, adapted, real=batch.examine):
+        speakers.append(part.recording.speaker)
+        return real(settings, sounds, part, adapted)
+
+    monkeypatch.setattr(batch, "examine", examine)
     return speakers
 
 
@@ -73,7 +78,7 @@ def test_only_what_is_missing_or_changed_is_done_again(corpus, tmp_path, examine
 
 def test_a_full_disk_loses_nothing(corpus, tmp_path, examined, monkeypatch, command):
     def write_text(path, text, *, real=Path.write_text, **options):
-        if path.suffix == ".TextGrid":
+        if "textgrids" in path.parts:
             real(path, text[:100], **options)
             raise OSError(errno.ENOSPC, "No space left on device")
         return real(path, text, **options)
@@ -108,7 +113,7 @@ def test_damaged_records_lose_nothing(corpus, tmp_path):
 
 @pytest.mark.parametrize("kind", ["neural", "gmm"])
 def test_results_do_not_depend_on_workers_or_order(corpus, gmm, monkeypatch, kind):
-    monkeypatch.setattr(batch, "_WORTH_A_WORKER", 0)
+    monkeypatch.setattr(parallel, "_WORTH_A_WORKER", 0)
     manifest = pd.DataFrame({"audio": sorted(map(str, corpus.rglob("*.wav"))), "id": [*"abc"], "speaker": [*"xxy"]})
     verb = phonanomaly.analyze if kind == "neural" else phonanomaly.align
     options = {"model": gmm, "accept_mismatch": ["all"]} if kind == "gmm" else {}
@@ -117,6 +122,31 @@ def test_results_do_not_depend_on_workers_or_order(corpus, gmm, monkeypatch, kin
     for name in ("phones", "words", "recordings", *["prosody"] * (kind == "neural")):
         again = getattr(two, name).sort_values("recording", kind="stable", ignore_index=True)
         pd.testing.assert_frame_equal(getattr(one, name), again, check_exact=True)
+
+
+def test_one_long_file_gives_the_same_results_on_any_number_of_cores(talks, monkeypatch):
+    monkeypatch.setattr(voice, "_WORTH_PROCESSES", 2)
+    monkeypatch.setattr(voice, "_BLOCK", 500)
+    pools = []
+    monkeypatch.setattr(
+        parallel, "_in_workers", lambda n, *a, real=parallel._in_workers: pools.append(n) or real(n, *a)
+    )
+    sound, text = (np.hstack([x for x, _ in talks.values()]), 16000), " ".join(text for _, text in talks.values())
+
+    one, three = (phonanomaly.analyze(sound, text=text, jobs=jobs) for jobs in (1, 3))
+
+    assert pools == [3]
+    for name in ("phones", "words", "prosody"):
+        pd.testing.assert_frame_equal(getattr(one, name), getattr(three, name), check_exact=True)
+
+
+def test_a_long_recording_gets_its_share_of_the_cores():
+    def shares(seconds):
+        return run_parallel(lambda _: given_cores(), seconds, 2, seconds=seconds)
+
+    assert shares([3600]) == [2]
+    assert shares([3600, 10]) == [2, 1]
+    assert shares([900, 900]) == [1, 1]
 
 
 def test_a_dead_worker_ends_with_a_message():
@@ -146,7 +176,7 @@ def test_a_stopped_run_is_taken_up_where_it_was(corpus, tmp_path, examined, stop
     if stop == "SIGINT":
         assert (run.returncode, shown.splitlines()[0][:8], shown.count("\n")) == (130, "Stopped.", 1)
     done = len(list(out.glob(".phonanomaly/done/[!.]*")))
-    (out / ".partial-0123456789ab.csv").write_text("half")
+    (out / ".partial-0123456789ab").write_text("half")
 
     assert len(phonanomaly.align(tmp_path / "m.csv", out, jobs=1).recordings) == count
     assert 0 < len(examined) == count - done < count

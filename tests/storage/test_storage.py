@@ -45,6 +45,7 @@ def test_damaged_work_is_not_used(tmp_path, damage):
         ("model.json", None, "not a model folder"),
         ("model.json", lambda data: data[:20], "damaged"),
         ("model.json", lambda data: b"[]", "damaged"),
+        ("model.json", lambda data: data.replace(b'"written_by"', b'"edited_by"'), "damaged"),
         ("model.json", lambda data: data.replace(b'"format": 1', b'"format": 99'), "format 99.*Upgrade"),
         ("model.json", lambda data: data.replace(b'"gmm"', b'"other"'), "this needs: gmm"),
     ],

@@ -1,7 +1,7 @@
 """The speakers table: a row for each speaker, language and style, even one with no rate."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,16 +84,20 @@ def _commonest_reason(units: Units) -> list[str]:
     return [reasons.get(unit, "") for unit in range(len(units.keys))]
 
 
-def _messages(row: Any, reference: Reference, left_out: str, reason: str) -> list[str]:
+def _messages(row: Any, reference: Reference, left_out: str, reason: str) -> Iterator[str]:
     if not row.n_judged:
-        return [f"No rate: no phone could be judged ({reason})." if reason else "No rate.", left_out]
-    few, partly = row.n_judged < ENOUGH_PHONES, row.share_judged < _MOSTLY_JUDGED
-    return [
-        f"Too little speech for a reliable rate: {row.n_judged} phones, where {ENOUGH_PHONES} are needed." * few,
-        f"Only {row.share_judged:.0%} of the phones were judged (mostly: {reason})." * partly,
-        "Provisional: it rests on draft transcripts that nobody has checked." * row.draft,
-        left_out,
-        reference.note,
-        "A model was trained on a speaker of this name, so the rate may be too good." * row.in_sample,
-        f"An expert changed {row.n_corrected} flags; the healthy range is for the machine's." * (row.n_corrected > 0),
-    ]
+        yield f"No rate: no phone could be judged ({reason})." if reason else "No rate."
+        yield left_out
+        return
+    if row.n_judged < ENOUGH_PHONES:
+        yield f"Too little speech for a reliable rate: {row.n_judged} phones, where {ENOUGH_PHONES} are needed."
+    if row.share_judged < _MOSTLY_JUDGED:
+        yield f"Only {row.share_judged:.0%} of the phones were judged (mostly: {reason})."
+    if row.draft:
+        yield "Provisional: it rests on draft transcripts that nobody has checked."
+    yield left_out
+    yield reference.note
+    if row.in_sample:
+        yield "A model was trained on a speaker of this name, so the rate may be too good."
+    if row.n_corrected:
+        yield f"An expert changed {row.n_corrected} flags; the healthy range is for the machine's."

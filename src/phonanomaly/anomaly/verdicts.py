@@ -18,7 +18,7 @@ from phonanomaly.anomaly.features import (
     published_features,
 )
 from phonanomaly.anomaly.segments import Segments, score_segments
-from phonanomaly.core import CATEGORIES, Alignment, Interval
+from phonanomaly.core import CATEGORIES, AlignedWord, Alignment, Interval
 from phonanomaly.language import changed_features
 
 #: What an omitted phone sounded like.
@@ -56,24 +56,21 @@ def gather_evidence(segments: Segments, model: AcousticModel, detector: str, nor
 def reasons_not_to_judge(alignment: Alignment, quality: Quality, others: Sequence[Interval] = ()) -> list[str]:
     """For each phone of the alignment, why it cannot be judged; empty when it can."""
     starts, ends = np.array([[other.start, other.end] for other in others]).reshape(-1, 2).T
+
+    def of_word(word: AlignedWord) -> str:
+        if word.status == "omitted":
+            return "word omitted"
+        if not word.segment or not any(phone.segment for phone in word.phones):
+            return "not aligned"
+        if word.filler:
+            return "filler"
+        if len(starts) and ((starts < word.segment.end - _SLIVER) & (ends > word.segment.start + _SLIVER)).any():
+            return "overlapping speech"
+        return ""
+
     reasons = []
     for word in alignment.words:
-        overlapped = (
-            len(starts)
-            and word.segment
-            and ((starts < word.segment.end - 0.03) & (ends > word.segment.start + 0.03)).any()
-        )
-        reason = (
-            "word omitted"
-            if word.status == "omitted"
-            else "not aligned"
-            if not any(phone.segment for phone in word.phones)
-            else "filler"
-            if word.filler
-            else "overlapping speech"
-            if overlapped
-            else ""
-        )
+        reason = of_word(word)
         reasons += [reason or ("" if quality.carries(phone.slot.phone) else "narrow band") for phone in word.phones]
     return reasons
 

@@ -100,6 +100,6 @@ def _drafter(
 def _classify(
     stored: StoredClassifier, recordings: Sequence[Recording], lexicon: Path | None, jobs: int | None
 ) -> "pd.DataFrame":
-    from phonanomaly.pipeline.classifying import extract_all, predict, settings_of
+    from phonanomaly.pipeline.classifying import classify_all
 
-    return predict(stored, recordings, extract_all(recordings, settings_of(stored, lexicon), stored.columns, jobs))[0]
+    return classify_all(stored, recordings, lexicon, None, jobs).recordings

@@ -1,8 +1,7 @@
 """How close an alignment comes to the user's own boundaries."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -15,10 +14,11 @@ from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.evaluation.alignment import COLUMNS, Timed, compare, summarise, with_errors
 from phonanomaly.export.tables import read_output, write_csv
 from phonanomaly.language import Language
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.references import with_textgrids
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.storage.output_folder import claim, read_run, require_finished, write_run
+from phonanomaly.storage.output_folder import read_run, require_finished, write_run
 
 _COMMAND = "evaluate alignment"
 
@@ -75,8 +75,8 @@ def evaluate_alignment(
     if not any(recording.labels for recording in references):
         problems = sorted((r.problem for r in references if r.problem), key=lambda text: "no TextGrid" in text)
         raise PhonanomalyError(f"No reference can be used. {' '.join(problems[:1])}")
-    given = [*(inputs if isinstance(inputs, list | tuple) else [inputs]), reference, alignments, corpus.get("speakers")]
-    with claim(folder, _COMMAND, [Path(x) for x in given if isinstance(x, str | Path)]) if folder else nullcontext():
+    files = [f"{table.name}.csv" for table in fields(AlignmentEvaluation)]
+    with results_folder(folder, _COMMAND, [inputs, reference, alignments, corpus.get("speakers")], files):
         if not earlier:
             wanted = [_blind(one, other) for one, other in zip(recordings, references, strict=True) if other.labels]
             fresh = align(

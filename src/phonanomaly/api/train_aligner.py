@@ -13,14 +13,14 @@ from phonanomaly.acoustics import AcousticModel
 from phonanomaly.acoustics.gmm import GmmModel
 from phonanomaly.acoustics.neural import NeuralModel
 from phonanomaly.acoustics.store import save_models
-from phonanomaly.core import Audio, Recording
-from phonanomaly.cores import cores
+from phonanomaly.core import Recording
+from phonanomaly.cores import cores, using_cores
 from phonanomaly.corpus import Inputs, probe_duration, read_corpus
 from phonanomaly.language import Language
+from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.training import by_language, gather, gmm_examples, labelled_frames
-from phonanomaly.storage.model_folder import require_free
 from phonanomaly.training.gmm import adapt_gmm, train_gmm
 from phonanomaly.training.output_layer import fit_output_layer
 
@@ -59,26 +59,34 @@ def train_aligner(
     `adapt`, moved towards this speech.
     """
     folder, settings = Path(output), Settings(str(model), lexicon=lexicon)
-    require_free(folder)
-    recordings = read_corpus(inputs, **corpus)
     models: dict[Language, AcousticModel] = {}
     skipped: dict[str, str] = {}
-    for language, own in by_language(recordings, settings).items():
-        if settings.models().folder.kind == "gmm":
-            material, left_out = gather(partial(gmm_examples, settings), own, jobs, "Reading")
-            examples = [example for recording in material for example in recording]
-            start = settings.models().for_language(language) if adapt else None
-            models[language] = (
-                adapt_gmm(start, examples, cores(jobs))
-                if isinstance(start, GmmModel)
-                else train_gmm(language.inventory.phones, examples, cores(jobs), report)
-            )
-        else:
-            models[language], left_out = _train_neural(language, own, settings, jobs, report)
-        skipped |= left_out
-    speakers = sorted({recording.speaker for recording in recordings if recording.id not in skipped})
-    save_models(folder, models, {"speakers": speakers})
+    recordings = read_corpus(inputs, **corpus)
+    train = partial(_train_gmm, adapt=adapt) if settings.models().folder.kind == "gmm" else _train_neural
+    with new_model(folder):
+        for language, own in by_language(recordings, settings).items():
+            models[language], left_out = train(language, own, settings, jobs, report)
+            skipped |= left_out
+        speakers = sorted({recording.speaker for recording in recordings if recording.id not in skipped})
+        save_models(folder, models, {"speakers": speakers})
     return Trained.of(folder, recordings, skipped)
+
+
+def _train_gmm(
+    language: Language,
+    recordings: Sequence[Recording],
+    settings: Settings,
+    jobs: int | None,
+    report: Callable[[str], None],
+    adapt: bool,
+) -> tuple[GmmModel, dict[str, str]]:
+    material, skipped = gather(partial(gmm_examples, settings), recordings, jobs, "Reading")
+    examples = [example for recording in material for example in recording]
+    start = settings.models().for_language(language) if adapt else None
+    with using_cores(cores(jobs)):
+        if isinstance(start, GmmModel):
+            return adapt_gmm(start, examples), skipped
+        return train_gmm(language.inventory.phones, examples, report), skipped
 
 
 def _train_neural(
@@ -90,9 +98,7 @@ def _train_neural(
 ) -> tuple[NeuralModel, dict[str, str]]:
     start = model = settings.models().for_language(language)
     assert isinstance(start, NeuralModel) and isinstance(model, NeuralModel)
-    seconds = sum(
-        (r.audio.duration if isinstance(r.audio, Audio) else probe_duration(r.audio)) or 0 for r in recordings
-    )
+    seconds = sum((r.end or probe_duration(r.audio) or r.start) - r.start for r in recordings)
     for number in range(1, _ROUNDS + 1):
         extract = partial(labelled_frames, settings, model, _MOST_SECONDS / max(seconds, 1))
         material, skipped = gather(extract, recordings, jobs, f"Aligning, round {number} of {_ROUNDS}")

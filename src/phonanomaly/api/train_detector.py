@@ -12,10 +12,10 @@ from phonanomaly.api.train_aligner import Trained
 from phonanomaly.core import WORDLESS_TASKS, PhonanomalyError, Recording
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import Inputs, parse_number
-from phonanomaly.pipeline.labelling import LabelledArguments, examine_labelled
+from phonanomaly.pipeline.folders import new_model
+from phonanomaly.pipeline.labelling import Labelled, LabelledArguments, examine_labelled
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.training import by_language, detector_examples
-from phonanomaly.storage.model_folder import require_free
 from phonanomaly.study.design import is_healthy
 from phonanomaly.training.detector import train_bank
 
@@ -39,8 +39,14 @@ def train_detector(
     model's own detector for the language, if it has one, unless `from_nothing`.
     """
     folder = Path(output)
-    require_free(folder)
-    found = examine_labelled(inputs, Settings(str(model), lexicon=lexicon), jobs, **given)
+    with new_model(folder):
+        found = examine_labelled(inputs, Settings(str(model), lexicon=lexicon), jobs, **given)
+        return _train(found, folder, detector, controls, from_nothing, jobs)
+
+
+def _train(
+    found: Labelled, folder: Path, detector: str, controls: str | None, from_nothing: bool, jobs: int | None
+) -> Trained:
     rows = found.tables.phones.groupby("recording").indices
     labels = {str(name): own for name, at in rows.items() if np.isfinite(own := found.labels.values[at]).any()}
     healthy = _healthy(found.recordings, controls, labelled=bool(labels))
@@ -75,8 +81,8 @@ def train_detector(
             f"The acoustic model was trained on {heard}, and so fits them better than it will fit anyone else. "
             "New speakers will get too many flags: train the detector on other speakers."
         )
+    save_detector(folder, banks)  # first, since the acoustic model's index marks the folder as finished
     save_models(folder, {language: models.for_language(language) for language in languages}, models.folder.settings)
-    save_detector(folder, banks)
     return Trained.of(folder, found.recordings, skipped, notes)
 
 

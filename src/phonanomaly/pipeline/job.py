@@ -10,10 +10,11 @@ from phonanomaly.core import PhonanomalyError, Recording
 from phonanomaly.core.tables import Tables
 from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.pipeline.batch import examine_all
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.listening import needs_language
 from phonanomaly.pipeline.outcome import Outcome
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.storage.output_folder import claim, is_output, rewriting
+from phonanomaly.storage.output_folder import is_output, rewriting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,10 +56,10 @@ def run_job(
     """
     recordings = read_corpus(inputs, exclude=output, **corpus)
     _check(recordings, settings, str(corpus.get("language", "en")))
-    given = [*(inputs if isinstance(inputs, list | tuple) else [inputs]), corpus.get("speakers"), settings.lexicon]
+    given = [inputs, corpus.get("speakers"), settings.lexicon]
     if settings.alignments:  # an output folder stands for its TextGrids
         given += [settings.alignments, settings.alignments / "textgrids" if is_output(settings.alignments) else None]
-    with claim(output, command, [Path(x) for x in given if isinstance(x, str | Path)]) if output else nullcontext():
+    with results_folder(output, command, given, ()):
         recordings = _with_labels(complete(recordings), settings, output, jobs, corpus.get("tier") or "")
         outcomes = examine_all(recordings, settings, output, jobs, scheduler, sounds)
         from phonanomaly.pipeline.tables import tabulate  # pandas is slow to import, and workers need none

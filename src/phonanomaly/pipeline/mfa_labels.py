@@ -13,10 +13,9 @@ from phonanomaly.alignment.mfa_dictionary import Speller
 from phonanomaly.core import SAMPLE_RATE, Interval, Labels, PhonanomalyError, Recording, Word
 from phonanomaly.core.listing import some
 from phonanomaly.cores import cores
-from phonanomaly.pipeline.batch import content_key
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio
 from phonanomaly.pipeline.listening import prepare
-from phonanomaly.pipeline.outcome import failure
+from phonanomaly.pipeline.running import content_key, explain
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.storage.output_folder import STATE
 from phonanomaly.storage.progress import Progress, fingerprint
@@ -73,7 +72,7 @@ def _send(
         part = excerpt(recording)
         prepared = prepare(part.recording, settings)
     except Exception as error:
-        return failure(error).messages[0]
+        return explain(error)
     utterances = []
     for unit in prepared.units:
         first, last = (round(time * SAMPLE_RATE) for time in (unit.segment.start, unit.segment.end))

@@ -1,6 +1,5 @@
 """All that is found in one recording, as rows and columns that JSON can hold."""
 
-import traceback
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from phonanomaly.acoustics import AcousticModel
 from phonanomaly.anomaly.verdicts import COLUMNS, judge, reasons_not_to_judge
 from phonanomaly.core import AlignedWord, Alignment, PhonanomalyError, Recording, Segment
 from phonanomaly.export.report.sound import audio_checksum, keep_sound
-from phonanomaly.pipeline.excerpts import Excerpt, excerpt
+from phonanomaly.pipeline.excerpts import Excerpt
 from phonanomaly.pipeline.listening import Heard, listen
 from phonanomaly.pipeline.settings import Settings
 
@@ -35,34 +34,14 @@ class Outcome:
     prosody: dict[str, Any] = field(default_factory=dict)
 
 
-def examine(
-    recording: Recording,
-    settings: Settings,
-    model: AcousticModel | None = None,
-    sounds: Path | None = None,
-) -> Outcome:
-    """Raises whatever goes wrong; `failure` makes an outcome of that.
-
-    `sounds` is an output folder whose report gets the sound now, while it is decoded.
-    """
-    part = excerpt(recording)
-    heard = listen(part.recording, settings, model)
+def examine(settings: Settings, sounds: Path | None, part: Excerpt, adapted: AcousticModel | None = None) -> Outcome:
+    """`sounds` is an output folder whose report gets the sound now, while it is decoded."""
+    heard = listen(part.recording, settings, adapted)
     outcome = _describe(part.recording, heard, settings)
     if sounds:
         with suppress(PhonanomalyError):  # a full disk is no fault of the recording's; the report will try again
             keep_sound(sounds, heard.prepared.audio, part.recording.start, part.recording.end)
     return _in_file(outcome, part) if part.file_duration else outcome
-
-
-def failure(error: Exception) -> Outcome:
-    if isinstance(error, PhonanomalyError):
-        return Outcome("failed", [str(error)])
-    if isinstance(error, MemoryError):
-        return Outcome("failed", ["There is not enough memory for this recording. Try --jobs 1, or cut it in parts."])
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
-    where = f"{Path(place.filename).name}, line {place.lineno}"
-    return Outcome("failed", [f"An unexpected error, which is worth reporting: {cause} ({where})."])
 
 
 def _in_file(outcome: Outcome, part: Excerpt) -> Outcome:
@@ -152,20 +131,8 @@ def _phone_columns(alignment: Alignment) -> Columns:
         places = ["only"] if len(word.phones) == 1 else ["initial", *["medial"] * (len(word.phones) - 2), "final"]
         for phone, place in zip(word.phones, places, strict=False):
             slot = phone.slot
-            rows.append(
-                (
-                    *(
-                        len(rows),
-                        word.index,
-                        word.text,
-                        slot.symbol,
-                        slot.ipa,
-                        slot.phone.category,
-                        *_times(phone.segment),
-                    ),
-                    *(word.status, slot.stress, slot.syllable_position, place),
-                )
-            )
+            identity = len(rows), word.index, word.text, slot.symbol, slot.ipa, slot.phone.category
+            rows.append((*identity, *_times(phone.segment), word.status, slot.stress, slot.syllable_position, place))
     return _columns(PHONE_COLUMNS, rows)
 
 

@@ -11,7 +11,7 @@ from phonanomaly.core import WORDLESS_TASKS, Interval, Labels, PhonanomalyError,
 from phonanomaly.corpus.files import walk
 from phonanomaly.corpus.values import fold
 from phonanomaly.language import Language
-from phonanomaly.pipeline.outcome import failure
+from phonanomaly.pipeline.running import explain
 from phonanomaly.storage.output_folder import is_output
 
 _MARGIN = 0.25  # seconds around the labelled speech that are heard with it
@@ -34,7 +34,7 @@ def with_textgrids(
             language = open_language(recording.language)
             found[n] = language, _within(read(path, language, tier, recording.speaker), recording, path)
         except Exception as error:
-            result[n] = replace(recording, problem=failure(error).messages[0])
+            result[n] = replace(recording, problem=explain(error))
     everything = {phone.text for _, segmentation in found.values() for phone in segmentation.phones}
     usual = {language: language.alphabet_of(everything) for language in {language for language, _ in found.values()}}
     for n, (language, segmentation) in found.items():

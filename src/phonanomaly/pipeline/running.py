@@ -8,17 +8,20 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
 from phonanomaly.core import SAMPLE_RATE, PhonanomalyError, Recording
 from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline.excerpts import Excerpt, excerpt, forget_audio, is_part
+from phonanomaly.pipeline.excerpts import excerpt, forget_audio, is_part
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.storage.progress import Progress, fingerprint
+
+if TYPE_CHECKING:
+    from phonanomaly.cluster import Cluster
 
 Result = TypeVar("Result")
 
@@ -36,36 +39,45 @@ class Kept(Generic[Result]):
     keys: Sequence[str]  # for each recording, a fingerprint of all that its result depends on
     kind: Callable[..., Result]
 
-    def load(self) -> dict[int, Result]:
+    @cached_property
+    def done(self) -> dict[int, Result]:
+        """What earlier runs have finished, by the recording's place."""
         found = {n: self.progress.get(key) for n, key in enumerate(self.keys)}
-        return {n: self.kind(**json.loads(work, object_hook=_unpack)) for n, work in found.items() if work}
+        return {n: self.decode(work) for n, work in found.items() if work}
 
-    def put(self, n: int, result: Result) -> None:
-        if self.progress.folder:
-            self.progress.put(self.keys[n], json.dumps(vars(result), default=_pack).encode())
+    def decode(self, work: bytes) -> Result:
+        return self.kind(**json.loads(work, object_hook=_unpack))
 
 
 def run_each(
-    work: Callable[[Excerpt], Result],
+    work: Callable[..., Result],
     recordings: Sequence[Recording],
     jobs: int | None,
     label: str,
     kept: Kept[Result] | None = None,
+    arguments: Sequence[tuple[object, ...]] | None = None,
+    cluster: "Cluster | None" = None,
 ) -> list[Result | Failure]:
-    """What `work` gives for each recording, in order, or why it gave nothing. A failure is tried again next time."""
+    """What `work` gives for each recording, in order, or why it gave nothing. A failure is tried again next time.
+
+    It is called with the recording's Excerpt, and then with that recording's `arguments`, if there are any.
+    """
     recordings = [portable(recording) for recording in recordings]
-    results: dict[int, Result | Failure] = dict(kept.load()) if kept else {}
+    results: dict[int, Result | Failure] = dict(kept.done) if kept else {}
     seconds = {n: guess_seconds(recording) for n, recording in enumerate(recordings) if n not in results}
     pending = in_order(recordings, seconds)
 
-    def keep(place: int, result: Result | Failure) -> None:
-        results[pending[place]] = result
+    def keep(place: int, result: Any) -> None:
+        n = pending[place]
         if kept and not isinstance(result, Failure):
-            kept.put(pending[place], result)
+            kept.progress.put(kept.keys[n], result)
+            result = kept.decode(result)
+        results[n] = result
 
+    tasks = [(recordings[n], arguments[n] if arguments else ()) for n in pending]
     try:
-        tasks, lengths = [recordings[n] for n in pending], [seconds[n] for n in pending]
-        run_parallel(partial(_attempt, work), tasks, jobs, label, keep=keep, seconds=lengths)
+        attempt = partial(_attempt, work, kept is not None)
+        run_parallel(attempt, tasks, jobs, label, cluster, keep, [seconds[n] for n in pending])
     finally:
         forget_audio()
     if kept:
@@ -73,11 +85,14 @@ def run_each(
     return [results[n] for n in range(len(recordings))]
 
 
-def _attempt(work: Callable[[Excerpt], Result], recording: Recording) -> Result | Failure:
+def _attempt(work: Callable[..., Any], as_json: bool, task: tuple[Recording, tuple[object, ...]]) -> Any:
+    """Work that may be kept always passes through JSON, so that it is the same whether it is fresh or not."""
+    recording, arguments = task
     if recording.problem:
         return Failure(recording.problem)
     try:
-        return work(excerpt(recording))
+        result = work(excerpt(recording), *arguments)
+        return json.dumps(vars(result), default=_pack).encode() if as_json else result
     except Exception as error:  # whatever is wrong with one recording must not stop the rest
         return Failure(explain(error))
 
@@ -127,6 +142,11 @@ def portable(recording: Recording) -> Recording:
         tiers=(),
         metadata={},
     )
+
+
+def without_text(recording: Recording) -> Recording:
+    """For work that no transcript may sway. Time marks stay, since they pick out the speaker."""
+    return replace(recording, turns=tuple(replace(turn, text="") for turn in recording.turns), phones="", labels=None)
 
 
 def in_order(recordings: Sequence[Recording], seconds: Mapping[int, float]) -> list[int]:

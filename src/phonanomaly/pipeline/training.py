@@ -12,10 +12,10 @@ from phonanomaly.acoustics import AcousticModel
 from phonanomaly.acoustics.gmm import observations
 from phonanomaly.core import PhonanomalyError, Recording, RecordingError
 from phonanomaly.language import Language
-from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline.batch import adapted_models
-from phonanomaly.pipeline.excerpts import excerpt
+from phonanomaly.pipeline.batch import adapted_models, voice_of
+from phonanomaly.pipeline.excerpts import Excerpt
 from phonanomaly.pipeline.listening import Heard, listen, prepare
+from phonanomaly.pipeline.running import Failure, run_each
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.training import gmm
 from phonanomaly.training.channel import degrade
@@ -40,13 +40,14 @@ def gather(
     arguments: Sequence[tuple[object, ...]] | None = None,
 ) -> tuple[list[Material], dict[str, str]]:
     """What `extract` gives for each recording, with its further `arguments`, and why any was left out."""
-    tasks = list(zip(recordings, arguments or [()] * len(recordings), strict=True))
-    results = run_parallel(partial(_attempt, extract), tasks, jobs, label)
-    skipped = {recording.id: why for recording, why in zip(recordings, results, strict=True) if isinstance(why, str)}
+    results = run_each(partial(_of_excerpt, extract), recordings, jobs, label, arguments=arguments)
+    skipped = {
+        r.id: result.message for r, result in zip(recordings, results, strict=True) if isinstance(result, Failure)
+    }
     if len(skipped) == len(recordings):
         example = next((f" For instance, {name}: {why}" for name, why in skipped.items()), "")
         raise PhonanomalyError(f"No recording can be used for training.{example}")
-    return [result for result in results if not isinstance(result, str)], skipped
+    return [result for result in results if not isinstance(result, Failure)], skipped
 
 
 def gmm_examples(settings: Settings, recording: Recording) -> list[gmm.Example]:
@@ -79,7 +80,7 @@ def detector_examples(
 ) -> tuple[list[Example], dict[str, str]]:
     """A recording with `labels`, one per phone, is taken as experts judged it. Any other is taken as healthy."""
     adapted = adapted_models(recordings, settings, jobs)
-    tasks = [(adapted.get((r.speaker, r.language)), labels.get(r.id)) for r in recordings]
+    tasks = [(adapted.get(voice_of(r)), labels.get(r.id)) for r in recordings]
     material, skipped = gather(partial(_examples, settings), recordings, jobs, "Making examples", tasks)
     return [example for examples in material for example in examples], skipped
 
@@ -103,8 +104,5 @@ def _aligned(settings: Settings, model: AcousticModel | None, recording: Recordi
     return Speech(recording, prepared.audio, prepared.language, heard.model, heard.frames, heard.alignment), heard
 
 
-def _attempt(extract: Callable[..., Material], task: tuple[Recording, tuple[object, ...]]) -> Material | str:
-    try:
-        return extract(excerpt(task[0]).recording, *task[1])
-    except RecordingError as error:
-        return str(error)
+def _of_excerpt(extract: Callable[..., Material], part: Excerpt, *arguments: object) -> Material:
+    return extract(part.recording, *arguments)

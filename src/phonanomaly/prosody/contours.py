@@ -1,6 +1,7 @@
 """Loudness per 10 ms frame, and runs of frames."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -23,9 +24,7 @@ class Signal:
 
     def intensity(self, window: float = 0.128) -> np.ndarray:
         """dB per frame, as Praat's To Intensity with a minimum pitch of 6.4 / window."""
-        reach = round(window / 2 / FRAME)
-        position = np.clip(np.arange(-reach, reach + 1) * FRAME / (window / 2), -1, 1)
-        kaiser = np.i0((2 * np.pi**2 + 0.5) * np.sqrt(1 - position**2))
+        kaiser = _kaiser(window)
         variance = smooth(self.power, kaiser) - smooth(self.mean, kaiser) ** 2
         return 10 * np.log10(np.maximum(variance / _REFERENCE_POWER, 1e-3))
 
@@ -36,6 +35,13 @@ def frame_signal(samples: np.ndarray) -> Signal:
     offset = smooth(mean, np.ones(5))
     peak = np.maximum(frames.max(axis=1) - offset, offset - frames.min(axis=1))
     return Signal(frames, mean, _power(frames), peak, hum)
+
+
+@cache
+def _kaiser(window: float) -> np.ndarray:
+    reach = round(window / 2 / FRAME)
+    position = np.clip(np.arange(-reach, reach + 1) * FRAME / (window / 2), -1, 1)
+    return np.i0((2 * np.pi**2 + 0.5) * np.sqrt(1 - position**2))
 
 
 def _power(frames: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from phonanomaly.core import PhonanomalyError
 
-_PARTIAL = re.compile(r"\.partial-[0-9a-f]{12}(\.\w+)?")
+_PARTIAL = re.compile(r"\.partial-[0-9a-f]{12}")
 _HINTS = {
     errno.EACCES: " Is it open in another program?",
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), " Make room, then run the same command again."),
@@ -18,8 +18,11 @@ _HINTS = {
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which takes the place of `path` if the block succeeds."""
-    partial = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
+    """Yield a temporary path, which takes the place of `path` if the block succeeds.
+
+    It is hidden and has no suffix, so that what a killed process leaves is never taken for a result.
+    """
+    partial = path.with_name(f".partial-{os.urandom(6).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

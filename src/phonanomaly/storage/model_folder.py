@@ -45,8 +45,8 @@ def save_model(
     files: Mapping[str, bytes] | None = None,
 ) -> None:
     """Write the index last, so that an interrupted save is never taken for a model."""
-    with replacing(path / _ARRAYS) as partial:
-        np.savez_compressed(partial, allow_pickle=False, **arrays)
+    with replacing(path / _ARRAYS) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
     for name, content in (files or {}).items():
         with replacing(path / name) as partial:
             partial.write_bytes(content)

@@ -14,7 +14,7 @@ from phonanomaly.alignment.aligner import graph_builder
 from phonanomaly.alignment.graph import NEVER, STRICT, GraphBuilder
 from phonanomaly.alignment.search import search
 from phonanomaly.core import FRAME, PhonanomalyError, Phone, Word
-from phonanomaly.cores import in_threads, using_cores
+from phonanomaly.cores import in_threads
 
 #: Features of an utterance, and its words.
 Example = tuple[np.ndarray, Sequence[Word]]
@@ -28,7 +28,7 @@ _FRAMES_PER_GAUSSIAN = 150
 
 
 def train_gmm(
-    phones: tuple[Phone, ...], examples: Sequence[Example], threads: int = 1, report: Callable[[str], None] = print
+    phones: tuple[Phone, ...], examples: Sequence[Example], report: Callable[[str], None] = print
 ) -> GmmModel:
     """Viterbi training. The mixtures double, up to 16, for as long as there is speech to fill them."""
     features = np.concatenate([frames for frames, _ in examples])
@@ -42,11 +42,11 @@ def train_gmm(
     most = min(16, max(1, len(features) // (len(model.stay) * _FRAMES_PER_GAUSSIAN)))
     for level in (0, 0, 0, 1, 1, 1, 2, 2):
         model = _tied(model, features, states, level)
-        states = _realign_all(model, examples, threads)
+        states = _realign_all(model, examples)
     while True:
         for _ in range(2):
             model = _reestimate(model, features, states)
-            states = _realign_all(model, examples, threads)
+            states = _realign_all(model, examples)
         report(f"Gaussians per state: {model.weights.shape[1]}. Frames aligned: {np.mean(states >= 0):.0%}")
         if 2 * model.weights.shape[1] > most:
             break
@@ -54,16 +54,16 @@ def train_gmm(
     return _reestimate(model, features, states)
 
 
-def adapt_gmm(model: GmmModel, examples: Sequence[Example], threads: int = 1) -> GmmModel:
+def adapt_gmm(model: GmmModel, examples: Sequence[Example]) -> GmmModel:
     """Move a model towards a group of speakers by MAP."""
     features, adapted = np.concatenate([frames for frames, _ in examples]), model
     for _ in range(ITERATIONS):
-        adapted = model.updated(adapted.accumulate(features, _realign_all(adapted, examples, threads)), RELEVANCE)
+        adapted = model.updated(adapted.accumulate(features, _realign_all(adapted, examples)), RELEVANCE)
     return adapted
 
 
-def _realign_all(model: GmmModel, examples: Sequence[Example], threads: int) -> np.ndarray:
-    with threadpool_limits(1), using_cores(threads):
+def _realign_all(model: GmmModel, examples: Sequence[Example]) -> np.ndarray:
+    with threadpool_limits(1):
         return np.concatenate(in_threads(partial(_realign, model, graph_builder(model.phones, _VERBATIM)), examples))
 
 

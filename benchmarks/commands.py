@@ -14,7 +14,7 @@ import numpy as np
 import phonanomaly
 from phonanomaly.core import SAMPLE_RATE, Audio, Recording, Turn
 from phonanomaly.corpus import read_audio
-from phonanomaly.recognition.commands.design import Design
+from phonanomaly.recognition.commands.design import CommandsDesign
 from phonanomaly.storage.resources import CORPORA
 
 COMMANDS, ANSWERS, SECONDS = 20, 40, 2
@@ -31,7 +31,7 @@ def main() -> None:
         ]
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
-            phonanomaly.train_commands(takes, folder, design=Design(method=method))
+            phonanomaly.train_commands(takes, folder, design=CommandsDesign(method=method))
             training, times = time.process_time() - start, []
             for piece in pieces[: ANSWERS + 1]:
                 start = time.process_time()

@@ -14,25 +14,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from phonanomaly import evaluate_commands
-from phonanomaly.cli.classify import show
+from phonanomaly.cli.printing import show
 from phonanomaly.core import Recording
 from phonanomaly.corpus import read_corpus
-from phonanomaly.recognition.commands.design import Design, Protocol
+from phonanomaly.recognition.commands.design import CommandsDesign, CommandsProtocol
 
 UNCLEAR, OTHERS = ("F01", "M02", "M04", "M05"), ("F03", "F04", "M01", "M03")
-FEW_SHOT, ENSEMBLE = Design(), Design(method="ensemble")
+FEW_SHOT, ENSEMBLE = CommandsDesign(), CommandsDesign(method="ensemble")
 #: The recordings, design and protocol of each run.
 RUNS = {
-    "torgo": ("with other speech", FEW_SHOT, Protocol(draws=20)),
-    "torgo-no-spelling": ("repeated words", Design(spelling=False), Protocol(draws=20)),
-    "torgo-two-takes": ("repeated words", FEW_SHOT, Protocol(takes=2)),
-    "torgo-other-speakers": ("other speakers", FEW_SHOT, Protocol()),
-    "torgo-ensemble": ("repeated words", ENSEMBLE, Protocol(takes=1, draws=3)),
-    "digits-one-take": ("digits", FEW_SHOT, Protocol(draws=3)),
-    "digits-three-takes": ("digits", FEW_SHOT, Protocol(takes=3, draws=3)),
-    "digits-five-commands": ("digits", FEW_SHOT, Protocol(vocabulary=5, draws=3)),
-    "digits-ensemble": ("digits", ENSEMBLE, Protocol(split="pooled", sweep=True)),
-    "digits-ensemble-personal": ("digits", ENSEMBLE, Protocol()),
+    "torgo": ("with other speech", FEW_SHOT, CommandsProtocol(draws=20)),
+    "torgo-no-spelling": ("repeated words", CommandsDesign(spelling=False), CommandsProtocol(draws=20)),
+    "torgo-two-takes": ("repeated words", FEW_SHOT, CommandsProtocol(takes=2)),
+    "torgo-other-speakers": ("other speakers", FEW_SHOT, CommandsProtocol()),
+    "torgo-ensemble": ("repeated words", ENSEMBLE, CommandsProtocol(takes=1, draws=3)),
+    "digits-one-take": ("digits", FEW_SHOT, CommandsProtocol(draws=3)),
+    "digits-three-takes": ("digits", FEW_SHOT, CommandsProtocol(takes=3, draws=3)),
+    "digits-five-commands": ("digits", FEW_SHOT, CommandsProtocol(vocabulary=5, draws=3)),
+    "digits-ensemble": ("digits", ENSEMBLE, CommandsProtocol(split="pooled", sweep=True)),
+    "digits-ensemble-personal": ("digits", ENSEMBLE, CommandsProtocol()),
 }
 
 
@@ -66,8 +66,7 @@ def main() -> None:
             corpora[corpus], arguments.out / name, design=design, protocol=protocol, jobs=arguments.jobs
         )
         print(f"\n{name}: {result.split}")
-        for table in filter(len, (result.scores, result.members, result.k_sweep, result.test_shares)):
-            show(table)
+        show(result.scores, result.members, result.k_sweep, result.test_shares)
         if name == "torgo":
             others = result.answers.query("said == ''")
             accepted = {task: own["confidence"].fillna(-1) for task, own in others.groupby("task")}

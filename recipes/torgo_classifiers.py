@@ -3,7 +3,8 @@
     python recipes/torgo_classifiers.py TORGO OUT [TABLE...]
 
 TORGO is the corpus as published (https://www.cs.toronto.edu/~complingweb/data/TORGO/torgo.html), or a manifest with
-the columns speaker, text, task, microphone and severity. Each table is written to OUT as CSV.
+the columns speaker, text, task, microphone and severity. Each table is written to OUT as CSV, and the features
+are kept there for the next run.
 """
 
 import argparse
@@ -18,16 +19,17 @@ import pandas as pd
 from phonanomaly.corpus import read_corpus
 from phonanomaly.evaluation.classifier import SILENCE_ONLY, choice_tables, cross_validate, score_tables
 from phonanomaly.export.tables import write_csv
-from phonanomaly.pipeline.labelled import feature_settings, gather_labelled, label_corpus
-from phonanomaly.severity.design import SELECTIONS, Design
-from phonanomaly.severity.feature_sets import FEATURE_SETS
-from phonanomaly.severity.labels import filter_recordings, read_column
+from phonanomaly.pipeline.columns import filter_recordings, read_column
+from phonanomaly.pipeline.folders import progress_in
+from phonanomaly.pipeline.rated_speech import feature_settings, gather_rated, read_labels
+from phonanomaly.severity.design import SELECTIONS, ClassifierDesign
+from phonanomaly.severity.feature_sets import FEATURE_SETS, MAP
 from phonanomaly.severity.splits import SPLITS, outer_folds
 
 # Hernandez grades F01 severe and F03 moderate. M05, "moderate to severe", is counted here as moderate.
 HERNANDEZ_GRADES = {"F01": "3", "F03": "2"}
-DEFAULT = Design()
-Run = tuple[str, str, Design, int]  # task, split, design, seed
+DEFAULT = ClassifierDesign()
+Run = tuple[str, str, ClassifierDesign, int]  # task, split, design, seed
 
 
 def default() -> Iterator[Run]:
@@ -40,33 +42,35 @@ def hernandez() -> Iterator[Run]:
     for task in ("detection", "severity, Hernandez"):
         for method in ("forest", "svm", "mlp"):
             for features in ("mfcc65", "pitch", "voice", "rate", "rhythm", "prosody", "hernandez"):
-                yield task, "hernandez", Design(method=method, features=features), 0
-            yield task, "hernandez", Design(method=method, features="mfcc65,prosody", select="rfe"), 0
+                yield task, "hernandez", ClassifierDesign(method=method, features=features), 0
+            yield task, "hernandez", ClassifierDesign(method=method, features="mfcc65,prosody", select="rfe"), 0
 
 
 def selection() -> Iterator[Run]:
     for method in SELECTIONS:
-        yield "detection", "hernandez", Design(method="svm", features="prosody", select=method), 0
+        yield "detection", "hernandez", ClassifierDesign(method="svm", features="prosody", select=method), 0
 
 
 def joshy() -> Iterator[Run]:
     for method in ("linear-svm", "dnn"):
-        yield "words", "joshy", Design(method=method, frames=200, patience=120), 0
-        yield "words", "speakers", Design(method=method, frames=200), 0
-    yield "words", "joshy", Design(method="lstm", frames=200), 0
+        yield "words", "joshy", ClassifierDesign(method=method, frames=200, patience=120), 0
+        yield "words", "speakers", ClassifierDesign(method=method, frames=200), 0
+    yield "words", "joshy", ClassifierDesign(method="lstm", frames=200), 0
 
 
 def cnn() -> Iterator[Run]:
-    yield "words", "joshy", Design(method="cnn", frames=200, patience=12), 0
+    yield "words", "joshy", ClassifierDesign(method="cnn", frames=200, patience=12), 0
 
 
 def unseen() -> Iterator[Run]:
     for task in ("detection, head", "severity, head", "severity, Hernandez, head"):
         yield from ((task, "speakers", design, 0) for design in (DEFAULT, SILENCE_ONLY))
-    yield "detection, head", "speakers", Design(method="mlp", features="mfcc65,hernandez"), 0
+    yield "detection, head", "speakers", ClassifierDesign(method="mlp", features="mfcc65,hernandez"), 0
     for features in ("delivery", "clarity", "embedding", "spectrum", "anomaly", "delivery,clarity,embedding,anomaly"):
-        yield from ((task, "speakers", Design(features=features), 0) for task in ("detection, head", "severity, head"))
-    yield "severity, head", "speakers", Design(method="ordinal", features="anomaly,clarity"), 0
+        yield from (
+            (task, "speakers", ClassifierDesign(features=features), 0) for task in ("detection, head", "severity, head")
+        )
+    yield "severity, head", "speakers", ClassifierDesign(method="ordinal", features="anomaly,clarity"), 0
     yield "intelligibility, head", "speakers", DEFAULT, 0
 
 
@@ -74,22 +78,22 @@ TABLES = {table.__name__: table for table in (default, hernandez, selection, jos
 
 
 @cache
-def measured(torgo: Path, task: str, jobs: int | None) -> pd.DataFrame:
+def measured(torgo: Path, output: Path, task: str, jobs: int | None) -> pd.DataFrame:
     """Every feature of the sentences, or of the dysarthric speakers' words."""
     recordings = filter_recordings(
         read_corpus(torgo), {"task": task, "severity": "0,1,2,3" if task == "sentence" else "1,2,3"}
     )
     sets = [name for name in FEATURE_SETS if task == "sentence" or name != "anomaly"]
-    columns = [*dict.fromkeys(column for name in sets for column in FEATURE_SETS[name]), "map"]
-    labels = label_corpus(recordings, "severity", None)
-    labelled = gather_labelled(recordings, labels, feature_settings(columns, "default", None), columns, jobs)
-    print(f"{task}: {labelled.recordings['status'].value_counts().to_dict()}")
+    columns = [*dict.fromkeys(column for name in sets for column in FEATURE_SETS[name]), MAP]
+    labels, settings = read_labels(recordings, "severity"), feature_settings(columns, "default", None)
+    rated = gather_rated(recordings, labels, settings, columns, jobs, progress_in(output, task))
+    print(f"{task}: {rated.recordings['status'].value_counts().to_dict()}")
     microphones = dict(zip((each.id for each in recordings), read_column(recordings, "microphone"), strict=True))
-    return labelled.utterances.join(labelled.utterances["recording"].map(microphones).rename("microphone"))
+    return rated.utterances.join(rated.utterances["recording"].map(microphones).rename("microphone"))
 
 
-def task_utterances(torgo: Path, task: str, jobs: int | None) -> pd.DataFrame:
-    table = measured(torgo, "word" if task == "words" else "sentence", jobs).copy()
+def task_utterances(torgo: Path, output: Path, task: str, jobs: int | None) -> pd.DataFrame:
+    table = measured(torgo, output, "word" if task == "words" else "sentence", jobs).copy()
     if "detection" in task:
         table["label"] = np.where(table["label"] == "0", "healthy", "disordered")
     if "intelligibility" in task:
@@ -99,7 +103,9 @@ def task_utterances(torgo: Path, task: str, jobs: int | None) -> pd.DataFrame:
     return table[table["microphone"] == "head"].reset_index(drop=True) if "head" in task else table
 
 
-def evaluate(utterances: pd.DataFrame, split: str, design: Design, seed: int, jobs: int | None) -> dict[str, object]:
+def evaluate(
+    utterances: pd.DataFrame, split: str, design: ClassifierDesign, seed: int, jobs: int | None
+) -> dict[str, object]:
     folds = outer_folds(utterances, split, seed=seed)
     validation = cross_validate(utterances, folds, design, SPLITS[split].shares_speakers, jobs=jobs)
     tables, choices = score_tables(validation, None), choice_tables(validation.classifiers)
@@ -132,7 +138,7 @@ def main() -> None:
     for name in arguments.tables or TABLES:
         rows = []
         for task, split, design, seed in TABLES[name]():
-            utterances = task_utterances(arguments.torgo, task, arguments.jobs)
+            utterances = task_utterances(arguments.torgo, arguments.output, task, arguments.jobs)
             rows.append({"task": task, **evaluate(utterances, split, design, seed, arguments.jobs)})
             line = "{task}; {method} on {features}: {accuracy:.1%}, balanced {balanced_accuracy:.1%} ({split})"
             print(line.format(**rows[-1]), flush=True)

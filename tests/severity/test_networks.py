@@ -1,7 +1,7 @@
 import pytest
 
 from phonanomaly.severity.classifier import Classifier
-from phonanomaly.severity.design import Design
+from phonanomaly.severity.design import ClassifierDesign
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")
@@ -14,22 +14,22 @@ def layers(network, kind):
 
 
 def test_the_shapes_are_the_published_ones():
-    dnn = build_network(Design(method="dnn"), 39, 1000, 3)
+    dnn = build_network(ClassifierDesign(method="dnn"), 39, 1000, 3)
     assert [layer.out_features for layer in layers(dnn, torch.nn.Linear)] == [16, 32, 64, 128, 3]
-    cnn = build_network(Design(method="cnn", depth=5), 20, 1000, 4)
+    cnn = build_network(ClassifierDesign(method="cnn", depth=5), 20, 1000, 4)
     assert [layer.out_channels for layer in layers(cnn, torch.nn.Conv2d)] == [16, 32, 64, 128, 256]
     assert [layer.out_features for layer in layers(cnn, torch.nn.Linear)] == [128, 64, 4]
-    lstm = build_network(Design(method="lstm", alpha=2), 20, 1600, 3)
+    lstm = build_network(ClassifierDesign(method="lstm", alpha=2), 20, 1600, 3)
     assert [layer.hidden_size for layer in layers(lstm, torch.nn.LSTM)] == [50, 600, 200]
 
 
 @pytest.mark.parametrize(
     "design",
     [
-        Design(method="dnn", features="jitter,speaking_rate", epochs=40),
-        Design(method="dnn", epochs=10),
-        Design(method="cnn", depth=2, epochs=8),
-        Design(method="lstm", alpha=0.5, epochs=6),
+        ClassifierDesign(method="dnn", features="jitter,speaking_rate", epochs=40),
+        ClassifierDesign(method="dnn", epochs=10),
+        ClassifierDesign(method="cnn", depth=2, epochs=8),
+        ClassifierDesign(method="lstm", alpha=0.5, epochs=6),
     ],
     ids=lambda design: design.method,
 )
@@ -40,5 +40,7 @@ def test_a_network_learns_and_predicts_from_its_stored_form(table, design):
 
 
 def test_training_stops_when_the_validation_loss_does_not_fall(table):
-    tuning = fit_network(table(effect=0), Design(method="dnn", features="prosody", patience=3)).members[0].tuning
+    tuning = (
+        fit_network(table(effect=0), ClassifierDesign(method="dnn", features="prosody", patience=3)).members[0].tuning
+    )
     assert tuning["epochs"] == tuning["best_epoch"] + 3 < 120

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from phonanomaly.core import Audio, PhonanomalyError, Recording
+from phonanomaly.pipeline.columns import filter_recordings
+from phonanomaly.pipeline.rated_speech import read_labels
 from phonanomaly.prosody.contours import gaps
 from phonanomaly.prosody.timeline import Timeline
-from phonanomaly.severity.labels import filter_recordings, read_labels, sort_labels
+from phonanomaly.severity.labels import sort_labels
 from phonanomaly.severity.pieces import cut_pieces
 
 
@@ -41,19 +43,21 @@ def rated(*values):
 
 def test_one_label_may_be_spelt_in_several_ways():
     assert list(read_labels(rated("2", "2.0", "", "1,50", "NA", "10"), "Severity").values()) == ["2", "2", "1.5", "10"]
-    assert list(read_labels(rated("Mild", "mild ", "severe"), "severity").values()) == ["Mild", "Mild", "severe"]
+    assert list(read_labels(rated("mild ", "Mild", "severe"), "severity").values()) == ["Mild", "Mild", "severe"]
+    assert list(read_labels(rated("MILD"), "severity", known=["mild", "severe"]).values()) == ["mild"]
     assert sort_labels(["10", "2", "1.5"]) == ("1.5", "2", "10")
 
 
-def test_detection_merges_every_grade_but_the_healthy_one():
-    assert list(read_labels(rated("0.0", "1", "3"), "severity", "0").values()) == ["healthy", *["disordered"] * 2]
+@pytest.mark.parametrize("healthy", ["0", 0])
+def test_detection_merges_every_grade_but_the_healthy_one(healthy):
+    assert list(read_labels(rated("0.0", "1", "3"), "severity", healthy).values()) == ["healthy", *["disordered"] * 2]
 
 
 @pytest.mark.parametrize(
     ("values", "target", "healthy", "message"),
     [
         ("01", "grade", None, "columns with values are: language, severity, speaker"),
-        ("11", "severity", None, "from 2 to 12 different labels"),
+        ("11", "severity", None, "two different labels"),
         ([str(n / 10) for n in range(30)], "severity", None, "Round a graded rating"),
         ("12", "severity", "0", "The column holds: 1, 2"),
     ],

@@ -13,7 +13,7 @@ from phonanomaly.evaluation.classification import (
     overall_scores,
 )
 from phonanomaly.evaluation.classifier import cross_validate, score_tables
-from phonanomaly.severity.design import SELECTIONS, Design
+from phonanomaly.severity.design import SELECTIONS, ClassifierDesign
 from phonanomaly.severity.feature_sets import FEATURE_SETS
 from phonanomaly.severity.fitting import fit_classifier
 from phonanomaly.severity.splits import outer_folds, tuning_folds
@@ -79,42 +79,48 @@ def test_a_label_with_one_speaker_cannot_be_validated_but_can_be_learnt(table):
     utterances = table(speakers=1)
     with pytest.raises(PhonanomalyError, match='Only one speaker has the label "0"'):
         outer_folds(utterances, "speakers")
-    classifier = fit_classifier(utterances, Design(features="prosody"))
+    classifier = fit_classifier(utterances, ClassifierDesign(features="prosody"))
     assert (classifier.probabilities(utterances).argmax(axis=1) == utterances["label"].astype(int)).all()
 
 
 def test_knowing_the_voices_wins_only_when_speakers_are_shared(table):
-    utterances, design = table(speakers=6), Design(method="svm", features="mfcc13")
+    utterances, design = table(speakers=6), ClassifierDesign(method="svm", features="mfcc13")
     assert balanced_accuracy(utterances, design, "hernandez") > 0.9
     assert balanced_accuracy(utterances, replace(design, method="logistic"), "speakers") < 0.7
 
 
 def test_a_classifier_that_only_knows_voices_is_unsure_of_strangers(table):
-    classifiers = [fit_classifier(table(speakers=10, seed=seed), Design(features="mfcc13")) for seed in range(5)]
+    classifiers = [
+        fit_classifier(table(speakers=10, seed=seed), ClassifierDesign(features="mfcc13")) for seed in range(5)
+    ]
     assert np.median([each.probabilities(table(seed=9)).max(axis=1) for each in classifiers]) < 0.6
 
 
 def test_the_blend_trusts_what_carries_over_to_new_speakers(table):
-    assert balanced_accuracy(table(levels=3), Design(features="mfcc13,jitter,speaking_rate"), "speakers") > 0.9
+    assert (
+        balanced_accuracy(table(levels=3), ClassifierDesign(features="mfcc13,jitter,speaking_rate"), "speakers") > 0.9
+    )
 
 
 def test_the_spectrum_stays_in_a_blend_only_where_it_earns_its_place(table):
     utterances = table(effect=1)
     voices = np.tile(utterances[list(FEATURE_SETS["mfcc13"])], 20)[:, :240]
     utterances = utterances.join(pd.DataFrame(voices, columns=FEATURE_SETS["spectrum"]))
-    shared, unseen = (fit_classifier(utterances, Design(features="jitter,spectrum"), each) for each in (True, False))
+    shared, unseen = (
+        fit_classifier(utterances, ClassifierDesign(features="jitter,spectrum"), each) for each in (True, False)
+    )
     assert (len(shared.columns()), unseen.columns()) == (241, ("jitter",))
 
 
 @pytest.mark.parametrize("method", SELECTIONS)
 def test_selection_finds_the_two_features_that_matter(table, method):
-    design = Design(method="logistic", features="mfcc13+prosody", select=method, keep=2)
+    design = ClassifierDesign(method="logistic", features="mfcc13+prosody", select=method, keep=2)
     columns = fit_classifier(table(effect=2, speakers=2, prompts=40), design).columns()
     assert (len(columns), columns[13:]) == (15, ("jitter", "speaking_rate"))
 
 
 def test_test_labels_and_values_do_not_shape_the_model(table):
-    utterances, design = table(), Design(method="logistic", features="prosody", select="anova")
+    utterances, design = table(), ClassifierDesign(method="logistic", features="prosody", select="anova")
     fold = outer_folds(utterances, "speakers")[0]
     changed = utterances.copy()
     changed.loc[fold, ["label", "shimmer"]] = "1", 1000.0
@@ -130,13 +136,15 @@ def test_a_tested_speaker_is_kept_out_of_the_other_language_too(table):
     extra = utterances[utterances["speaker"].isin(["s00", "s10"])].assign(
         recording="other", shimmer=[1e6] * 10 + [80] * 10
     )
-    (classifier,) = cross_validate(utterances, [fold], Design(features="shimmer"), False, extra, jobs=1).classifiers
+    (classifier,) = cross_validate(
+        utterances, [fold], ClassifierDesign(features="shimmer"), False, extra, jobs=1
+    ).classifiers
     assert classifier.members[0].scaler.mean == pytest.approx([10], abs=0.5)
 
 
 def test_a_missing_measure_counts_as_the_mean(table):
     utterances = table().assign(hnr=np.nan)
-    classifier = fit_classifier(utterances, Design(features="jitter,hnr"))
+    classifier = fit_classifier(utterances, ClassifierDesign(features="jitter,hnr"))
     assert classifier.probabilities(utterances[:1].assign(jitter=np.nan))[0] == pytest.approx([0.5, 0.5], abs=0.05)
 
 
@@ -152,4 +160,4 @@ def test_a_missing_measure_counts_as_the_mean(table):
 )
 def test_a_wrong_design_lists_the_choices(options, message):
     with pytest.raises(PhonanomalyError, match=message):
-        Design(**options)
+        ClassifierDesign(**options)

@@ -1,8 +1,11 @@
 """The verbs from end to end, on synthetic syllables: a slow group and a fast one."""
 
+import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -14,12 +17,16 @@ from phonanomaly.acoustics import store
 from phonanomaly.cli import app
 from phonanomaly.core import ModelError, PhonanomalyError
 from phonanomaly.corpus import read_corpus
+from phonanomaly.evaluation.classifier import SILENCE_ONLY
 from phonanomaly.export.tables import read_output
-from phonanomaly.severity.design import Design
+from phonanomaly.pipeline import excerpts, utterances
+from phonanomaly.pipeline.listening import NO_SPEECH
+from phonanomaly.severity.design import ClassifierDesign
+from phonanomaly.storage.resources import CORPORA
 
 RATE = 16000
 HISS = 0.01 * np.random.default_rng(0).standard_normal(2 * RATE)
-TEMPO = Design(features="articulation_rate,delta_v")
+TEMPO = ClassifierDesign(features="articulation_rate,delta_v")
 
 
 def sentence(period, f0, noise=1e-4, syllables=7):
@@ -45,7 +52,7 @@ def manifest(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(manifest, tmp_path_factory):
-    return phonanomaly.train_classifier(manifest, tmp_path_factory.mktemp("model"), target="group", jobs=1).path
+    return phonanomaly.train_classifier(manifest, tmp_path_factory.mktemp("model"), target="group", jobs=1).folder
 
 
 def run(*arguments):
@@ -59,8 +66,84 @@ def test_classify_gives_probabilities_or_the_reason(model, tmp_path):
     rows = read_output(tmp_path / "out" / "predictions.csv").set_index("recording")
     assert rows["predicted"].to_dict() == {"fast": "control", "mute": "", "slow": "=slow$"}
     assert rows.loc["slow", "p_control"] + rows.loc["slow", "p_=slow$"] == pytest.approx(1)
-    assert (rows.loc["mute", "status"], rows.loc["mute", "message"]) == ("failed", "No speech was found.")
+    assert (rows.loc["mute", "status"], rows.loc["mute", "message"]) == ("failed", NO_SPEECH)
     assert np.isnan(rows.loc["mute", "p_control"])
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """The recordings that are listened to. Those in `faults` raise their error instead."""
+    log, listen = SimpleNamespace(names=[], faults={}), utterances.listen
+
+    def spy(recording, settings):
+        if recording.id in log.faults:
+            raise log.faults.pop(recording.id)
+        log.names.append(recording.id)
+        return listen(recording, settings)
+
+    monkeypatch.setattr(utterances, "listen", spy)
+    return log
+
+
+def test_hum_gets_no_label(model):
+    hum = 0.2 * np.sin(2 * np.pi * 50 * np.arange(3 * RATE) / RATE)
+    assert phonanomaly.classify((hum, RATE), model=model).predictions["message"].tolist() == [NO_SPEECH]
+
+
+def test_an_unexpected_error_costs_one_recording_and_only_that_is_done_again(model, manifest, heard, tmp_path):
+    heard.faults["3"] = ZeroDivisionError("oops")
+    first = phonanomaly.classify(manifest, tmp_path, model=model, jobs=1).predictions
+    assert first.query("status != 'ok'")["recording"].tolist() == ["3"]
+    assert "ZeroDivisionError: oops" in first["message"][3]
+    heard.names.clear()
+    second = phonanomaly.classify(manifest, tmp_path, model=model, jobs=1).predictions
+    assert heard.names == ["3"]
+    pd.testing.assert_frame_equal(second, phonanomaly.classify(manifest, model=model, jobs=1).predictions)
+
+
+def test_a_stopped_training_goes_on_and_leaves_only_the_model(manifest, heard, tmp_path):
+    heard.faults["0"] = KeyboardInterrupt()
+    with pytest.raises(KeyboardInterrupt):
+        phonanomaly.train_classifier(manifest, tmp_path, target="group", design=TEMPO, jobs=1)
+    assert heard.names
+    phonanomaly.train_classifier(manifest, tmp_path, target="group", design=TEMPO, jobs=1)
+    assert sorted(heard.names) == sorted(map(str, range(12)))
+    assert {path.name for path in tmp_path.iterdir()} == {"model.json", "arrays.npz", "acoustic"}
+
+
+def test_the_order_of_the_files_does_not_change_the_model(manifest, tmp_path):
+    recordings, design = read_corpus(manifest), ClassifierDesign(method="mlp", features="rate")
+    for name, order in (("a", recordings), ("b", recordings[::-1])):
+        phonanomaly.train_classifier(order, tmp_path / name, target="group", design=design, jobs=1)
+    assert (tmp_path / "a/model.json").read_bytes() == (tmp_path / "b/model.json").read_bytes()
+
+
+def test_parts_of_one_file_are_decoded_once_and_keep_their_times(model, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "long.wav", np.tile(sentence(0.2, 130), 3), RATE)  # each lasts 2.4 s
+    parts = pd.DataFrame({"id": list("abc"), "audio": str(tmp_path / "long.wav"), "start": [0, 2.4, 4.8]})
+    decode = Mock(wraps=excerpts.read_audio)
+    monkeypatch.setattr(excerpts, "read_audio", decode)
+    pieces = phonanomaly.classify(parts.assign(end=parts["start"] + 2.4), model=model, jobs=1).pieces
+    assert decode.call_count == 1
+    assert pieces["start"].tolist() == pytest.approx([0.5, 2.9, 5.3], abs=0.1)
+
+
+def test_the_silences_can_be_the_only_features(manifest):
+    result = phonanomaly.evaluate_classifier(manifest, target="group", design=SILENCE_ONLY, folds=3, jobs=1)
+    assert result.scores["accuracy"].tolist() == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [(lambda index: index["settings"].pop("members"), "damaged"), (lambda index: index.update(format=99), "Upgrade")],
+)
+def test_an_index_that_cannot_be_used_is_refused(model, manifest, tmp_path, edit, message):
+    path = shutil.copytree(model, tmp_path / "copy") / "model.json"
+    index = json.loads(path.read_bytes())
+    edit(index)
+    path.write_text(json.dumps(index))
+    with pytest.raises(ModelError, match=message):
+        phonanomaly.classify(manifest, model=path.parent)
 
 
 def test_nothing_to_classify_is_no_crash(model):
@@ -71,8 +154,8 @@ def test_nothing_to_classify_is_no_crash(model):
 
 def test_a_passage_is_judged_as_its_sentences_are(manifest, tmp_path):
     model = phonanomaly.train_classifier(
-        manifest, tmp_path, target="group", design=Design(features="total_duration")
-    ).path
+        manifest, tmp_path, target="group", design=ClassifierDesign(features="total_duration")
+    ).folder
     one, many = (
         phonanomaly.classify((np.tile(sentence(0.2, 130, syllables=n), k), RATE), model=model)
         for n, k in ((7, 1), (11, 6))
@@ -109,10 +192,15 @@ def test_classifying_needs_neither_pytorch_nor_scikit_learn(model, manifest):
     )
 
 
-def test_analysis_gets_what_classify_gives(model, manifest):
-    recording = read_corpus(manifest)[7]
-    expected, found = phonanomaly.classify(recording, model=model), phonanomaly.analyze(recording, classifier=model)
-    assert found.predictions["p_control"].tolist() == expected.predictions["p_control"].tolist()
+def test_analysis_puts_what_classify_gives_beside_the_rates(model, tmp_path):
+    demo = pd.read_csv(CORPORA / "demo/manifest.csv").query("style == 'spontaneous'")[:2]
+    demo = demo.assign(audio=[str(CORPORA / "demo" / name) for name in demo["audio"]])
+    expected = phonanomaly.classify(demo, model=model, jobs=1)
+    found = phonanomaly.analyze(demo, tmp_path, classifier=model, figures=False, audio=False, jobs=1)
+    pd.testing.assert_frame_equal(found.predictions, expected.predictions)
+    for speakers in (found.speakers, phonanomaly.study(tmp_path).speakers, read_output(tmp_path / "speakers.csv")):
+        assert speakers["anomaly_rate"].notna().all()
+        assert speakers["p_control"].tolist() == pytest.approx(expected.speakers["p_control"].tolist())
 
 
 def test_a_model_is_never_overwritten(model, manifest):
@@ -167,6 +255,6 @@ def test_anomaly_rates_tell_severe_speakers_from_controls(shared, tmp_path):
         torgo[torgo["speaker"].isin(names)].groupby("speaker").head(4)
         for names in (["FC02", "MC04", "M01", "F01"], ["MC01", "M04"])
     )
-    phonanomaly.train_classifier(known, tmp_path, target="group", design=Design(features="anomaly"), jobs=1)
+    phonanomaly.train_classifier(known, tmp_path, target="group", design=ClassifierDesign(features="anomaly"), jobs=1)
     assert phonanomaly.classify(new, model=tmp_path).speakers["predicted"].tolist() == ["dysarthric", "control"]
     assert phonanomaly.classify(new.drop(columns="text")[:1], model=tmp_path).predictions["status"][0] == "unscored"

@@ -1,6 +1,6 @@
 """How well a classifier does, by default on speakers that it has not heard."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,11 +8,10 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from phonanomaly.api.classify import open_corpus
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.evaluation.classifier import (
-    SILENCE_ONLY,
+    Validation,
     choice_tables,
     cross_validate,
     predict_folds,
@@ -22,11 +21,13 @@ from phonanomaly.evaluation.classifier import (
     validate_silence,
 )
 from phonanomaly.export.tables import write_csv
-from phonanomaly.pipeline.classifying import settings_of, utterance_keys
+from phonanomaly.pipeline.classifying import settings_of
+from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.folders import progress_in, results_folder
 from phonanomaly.pipeline.job import CorpusArguments
-from phonanomaly.pipeline.labelled import corpus_cautions, feature_settings, gather_labelled, label_corpus
-from phonanomaly.severity.design import DEFAULT_DESIGN, Design
-from phonanomaly.severity.labels import filter_recordings
+from phonanomaly.pipeline.rated_speech import RatedSpeech, corpus_cautions, feature_settings, gather_rated, read_labels
+from phonanomaly.pipeline.utterances import utterance_keys
+from phonanomaly.severity.design import DEFAULT_DESIGN, ClassifierDesign
 from phonanomaly.severity.splits import MOST_FOLDS, check_split, outer_folds
 from phonanomaly.severity.store import load_classifier
 from phonanomaly.storage.output_folder import write_run
@@ -62,8 +63,8 @@ def evaluate_classifier(
     output: str | Path | None = None,
     *,
     target: str | None = None,
-    healthy: str | None = None,
-    where: Mapping[str, str] | None = None,
+    healthy: str | float | None = None,
+    where: Where = None,
     model: str | Path | None = None,
     split: str = "speakers",
     folds: int = MOST_FOLDS,
@@ -72,7 +73,7 @@ def evaluate_classifier(
     detector: str | Path = "default",
     lexicon: Path | None = None,
     jobs: int | None = None,
-    design: Design = DEFAULT_DESIGN,
+    design: ClassifierDesign = DEFAULT_DESIGN,
     **corpus: Unpack[CorpusArguments],
 ) -> ClassifierEvaluation:
     """Cross-validate a `design` on the column `target`, or test the stored `model` on all the recordings.
@@ -83,72 +84,70 @@ def evaluate_classifier(
     protocol, stored = check_split(split), load_classifier(model) if model else None
     if folds < 2 or seed < 0:
         raise PhonanomalyError("--folds must be at least 2, and --seed at least 0.")
+    run: dict[str, Any]
     if stored:
         if (design, split, detector) != (DEFAULT_DESIGN, "speakers", "default") or also_train is not None:
             raise PhonanomalyError("A stored model is tested as it is. Leave out --model or the training options.")
-        target, healthy = target or stored.about["target"], healthy or stored.about["healthy"]
-        columns, settings = stored.columns, settings_of(stored, lexicon)
+        target, healthy = target or stored.about["target"], stored.about["healthy"] if healthy is None else healthy
+        columns, settings, run = stored.columns, settings_of(stored, lexicon), {"classifier": stored.checksum}
     else:
         check_installed(design)
         columns, settings = design.columns(), feature_settings(design.columns(), detector, lexicon)
+        run = {"design": asdict(design), "folds": folds, "seed": seed}
     if not target:
         raise PhonanomalyError("Name the column to predict with --target, or a trained classifier with --model.")
 
-    with open_corpus("evaluate classifier", inputs, output, _FILES, **corpus) as everything:
-        recordings = filter_recordings(everything, where or {})
-        labels = label_corpus(recordings, target, healthy, at_least=1 if stored else 2)
-        if not stored:  # an impossible split is refused before the acoustic work
-            keys = pd.DataFrame([utterance_keys(r) | {"label": labels[r.id]} for r in recordings if r.id in labels])
-            outer_folds(keys, split, folds, seed)
-        extra = None
-        if also_train is not None:
-            others = read_corpus(also_train, speakers=corpus.get("speakers"), language=corpus.get("language", "en"))
-            other_labels = label_corpus(others, target, healthy, at_least=1)
-            _check_labels(other_labels, set(labels.values()), "the recordings under test")
-            extra = gather_labelled(others, other_labels, settings, columns, jobs)
-        if stored:
-            _check_labels(labels, set(stored.classifier.labels), "the model")
-        labelled = gather_labelled(recordings, labels, settings, [*columns, *SILENCE_ONLY.columns()], jobs)
-        utterances = labelled.utterances
+    folder, speakers = Path(output) if output else None, corpus.get("speakers")
+    recordings = filter_recordings(read_corpus(inputs, exclude=folder, **corpus), where)
+    labels = read_labels(recordings, target, healthy, stored.classifier.labels if stored else ())
+    if not stored:  # an impossible split is refused before the acoustic work
+        keys = pd.DataFrame([utterance_keys(r) | {"label": labels[r.id]} for r in recordings if r.id in labels])
+        outer_folds(keys, split, folds, seed)
+    corpora = {"measured": (recordings, labels)}
+    if also_train is not None:
+        others = read_corpus(also_train, speakers=speakers, language=corpus.get("language", "en"), exclude=folder)
+        corpora["also-measured"] = others, read_labels(others, target, healthy, set(labels.values()))
+
+    with results_folder(folder, "evaluate classifier", [inputs, also_train, speakers, lexicon], _FILES):
+        rated = [
+            gather_rated(*own, settings, columns, jobs, progress_in(folder, stage)) for stage, own in corpora.items()
+        ]
+        utterances, extra = rated[0].utterances, None if also_train is None else rated[1].utterances
+        silence = validate_silence(utterances, jobs, split, folds, seed)
         if stored:
             validation = predict_folds(utterances, [np.ones(len(utterances), bool)], [stored.classifier])
+            result = _evaluation(rated, validation, silence, _STORED, [])
         else:
             masks = outer_folds(utterances, split, folds, seed)
-            joined = extra.utterances if extra else None
-            validation = cross_validate(utterances, masks, design, protocol.shares_speakers, joined, jobs)
-        silence = validate_silence(utterances, jobs, split, folds, seed)
-        tables = score_tables(validation, silence)
-        tables |= {"predictions": validation.recordings(), "speakers": validation.speakers()}
-        tables |= choice_tables(validation.classifiers) | {"tsne": tsne_table(utterances, validation)}
-        tables["recordings"] = pd.concat([each.recordings for each in (labelled, extra) if each], ignore_index=True)
-
-        description = _STORED if stored else protocol.description
-        result = ClassifierEvaluation(
-            description,
-            [*([] if stored else corpus_cautions(utterances)), *silence_caution(silence)],
-            any(each.failed for each in (labelled, extra) if each),
-            **{name: table.assign(split=description) for name, table in tables.items()},
-        )
-        if output:
-            _write(Path(output), result)
-            what: dict[str, Any] = (
-                {"classifier": stored.checksum} if stored else {"design": asdict(design), "folds": folds, "seed": seed}
-            )
-            what |= {"target": target, "healthy": healthy, "where": where, "split": description}
-            checksums = {"acoustic_model": settings.models().folder.checksum, "detector": settings.banks().checksum}
-            write_run(Path(output), "evaluate classifier", what | checksums | {"cautions": result.cautions})
-        return result
+            validation = cross_validate(utterances, masks, design, protocol.shares_speakers, extra, jobs)
+            result = _evaluation(rated, validation, silence, protocol.description, corpus_cautions(utterances))
+        if folder:
+            run |= {"target": target, "healthy": healthy, "where": where}
+            run |= {"acoustic_model": settings.models().folder.checksum, "detector": settings.banks().checksum}
+            _write(folder, result, run)
+    return result
 
 
-def _check_labels(labels: Mapping[str, str], known: set[str], owner: str) -> None:
-    if unknown := sorted(set(labels.values()) - known):
-        raise PhonanomalyError(f'"{unknown[0]}" is not among the labels of {owner}: {", ".join(sorted(known))}.')
+def _evaluation(
+    rated: Sequence[RatedSpeech], validation: Validation, silence: Validation | None, split: str, cautions: list[str]
+) -> ClassifierEvaluation:
+    tables = {
+        **score_tables(validation, silence),
+        **choice_tables(validation.classifiers),
+        "predictions": validation.recordings(),
+        "speakers": validation.speakers(),
+        "tsne": tsne_table(rated[0].utterances, validation),
+        "recordings": pd.concat([each.recordings for each in rated], ignore_index=True),
+    }
+    named = {name: table.assign(split=split) for name, table in tables.items()}
+    return ClassifierEvaluation(split, cautions + silence_caution(silence), any(each.failed for each in rated), **named)
 
 
-def _write(folder: Path, result: ClassifierEvaluation) -> None:
-    from phonanomaly.evaluation.classifier_figures import draw_confusion, draw_tsne
+def _write(folder: Path, result: ClassifierEvaluation, run: dict[str, Any]) -> None:
+    from phonanomaly.evaluation.figures import draw_label_confusions, draw_tsne
 
     for name in _TABLES:
         write_csv(folder / f"{name}.csv", getattr(result, name))
-    draw_confusion(folder / "confusion.png", result.confusion, result.split)
+    draw_label_confusions(folder / "confusion.png", result.confusion, result.split)
     draw_tsne(folder / "tsne.png", result.tsne, result.split)
+    write_run(folder, "evaluate classifier", run | {"split": result.split, "cautions": result.cautions})

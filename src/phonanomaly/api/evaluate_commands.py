@@ -1,6 +1,6 @@
 """How well commands are recognised, on takes that training did not hear."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -9,22 +9,27 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from phonanomaly.api.classify import open_corpus
 from phonanomaly.core import PhonanomalyError, Recording
 from phonanomaly.core.listing import some
-from phonanomaly.corpus import Inputs
-from phonanomaly.evaluation.commands import TEST_SHARES, Outcome, run_trial, score_tables
+from phonanomaly.corpus import Inputs, read_corpus
+from phonanomaly.evaluation.commands import TEST_SHARES, TrialResults, run_trial, score_tables
 from phonanomaly.export.tables import write_csv
 from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline.commands import Gathered, choose_method, command_key, gather_takes, name_commands
+from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
-from phonanomaly.recognition.commands.design import DEFAULT_DESIGN, DEFAULT_PROTOCOL, Design, Protocol, check_threshold
-from phonanomaly.recognition.commands.few_shot import THRESHOLD
+from phonanomaly.pipeline.takes import Gathered, choose_method, command_key, gather_takes, name_commands
+from phonanomaly.recognition.commands.design import (
+    DEFAULT_DESIGN,
+    DEFAULT_PROTOCOL,
+    CommandsDesign,
+    CommandsProtocol,
+    check_threshold,
+)
 from phonanomaly.recognition.commands.methods import Method
-from phonanomaly.recognition.commands.store import load_recognizer
-from phonanomaly.recognition.commands.takes import Recognizer
+from phonanomaly.recognition.commands.store import load_commands
+from phonanomaly.recognition.commands.takes import CommandRecognizer
 from phonanomaly.recognition.commands.trials import Trial, draw_trials
-from phonanomaly.severity.labels import filter_recordings
 from phonanomaly.storage.output_folder import write_run
 
 _STORED = "a stored recogniser; the takes are unseen only if they were not in its training set"
@@ -65,9 +70,9 @@ def evaluate_commands(
     model: str | Path | None = None,
     threshold: float | None = None,
     from_folders: bool = False,
-    where: Mapping[str, str] | None = None,
-    design: Design = DEFAULT_DESIGN,
-    protocol: Protocol = DEFAULT_PROTOCOL,
+    where: Where = None,
+    design: CommandsDesign = DEFAULT_DESIGN,
+    protocol: CommandsProtocol = DEFAULT_PROTOCOL,
     lexicon: Path | None = None,
     jobs: int | None = None,
     **corpus: Unpack[CorpusArguments],
@@ -78,45 +83,44 @@ def evaluate_commands(
     in `train_commands`.
     """
     check_threshold(threshold)
-    stored = load_recognizer(model) if model else None
+    stored = load_commands(model) if model else None
     if stored and (design, protocol) != (DEFAULT_DESIGN, DEFAULT_PROTOCOL):
         raise PhonanomalyError("A stored model is tested as it is. Leave out --model or the training options.")
-    protocol = protocol.settled(design)
-    with open_corpus("evaluate commands", inputs, output, _FILES, **corpus) as everything:
-        recordings = name_commands(filter_recordings(everything, where or {}), from_folders)
-        method, language = choose_method(replace(design, spelling=False) if stored else design, recordings, lexicon)
+    protocol, folder = protocol.settled(design), Path(output) if output else None
+    recordings = name_commands(filter_recordings(read_corpus(inputs, exclude=folder, **corpus), where), from_folders)
+    method, language = choose_method(replace(design, spelling=False) if stored else design, recordings, lexicon)
+    with results_folder(folder, "evaluate commands", [inputs, corpus.get("speakers"), lexicon], _FILES):
         gathered = gather_takes(recordings, stored.method if stored else method, language, jobs, strict=False)
+        run: dict[str, Any]
         if stored:
-            outcome, split, usual = _test_stored(stored.recognizer, gathered), _STORED, stored.recognizer.threshold
+            found, usual = _test_stored(stored.recognizer, gathered), stored.recognizer.threshold
+            split, run = _STORED, {"recognizer": stored.checksum}
         else:
-            outcome, split = cross_validate(method, gathered, protocol, design.seed, jobs), _describe(protocol)
-            usual = THRESHOLD if design.method == "few-shot" else 0.0
+            found, usual = _cross_validate(method, gathered, protocol, design.seed, jobs), method.threshold
+            split, run = _describe(protocol), {"design": asdict(design), "protocol": asdict(protocol)}
         threshold, shares = usual if threshold is None else threshold, []
         for share in TEST_SHARES if protocol.sweep else ():
             varied = replace(protocol, test_share=share)
-            own = outcome if varied == protocol else cross_validate(method, gathered, varied, design.seed, jobs)
+            own = found if varied == protocol else _cross_validate(method, gathered, varied, design.seed, jobs)
             shares.append({"test_share": share} | _accuracies(own))
         result = CommandsEvaluation(
             split,
             threshold,
-            _cautions(outcome.answers, gathered.recordings),
+            _cautions(found.answers, gathered.recordings),
             gathered.failed,
-            **score_tables(outcome.answers, threshold),
-            members=outcome.members,
-            k_sweep=outcome.k_sweep,
+            **score_tables(found.answers, threshold),
+            **vars(found),
             test_shares=pd.DataFrame(shares),
-            answers=outcome.answers,
             recordings=gathered.table,
         )
-        if output:
-            what = (
-                {"recognizer": stored.checksum} if stored else {"design": asdict(design), "protocol": asdict(protocol)}
-            )
-            _write(Path(output), result, {**what, "where": where})
-        return result
+        if folder:
+            _write(folder, result, run | {"where": where})
+    return result
 
 
-def cross_validate(method: Method, gathered: Gathered, protocol: Protocol, seed: int, jobs: int | None) -> Outcome:
+def _cross_validate(
+    method: Method, gathered: Gathered, protocol: CommandsProtocol, seed: int, jobs: int | None
+) -> TrialResults:
     trials = [each for each in draw_trials(gathered.takes, gathered.recordings, protocol, seed) if each.tests]
     if not trials:
         raise PhonanomalyError(
@@ -126,41 +130,44 @@ def cross_validate(method: Method, gathered: Gathered, protocol: Protocol, seed:
         )
     # A few-shot trial is over sooner than its takes could be sent to a worker.
     workers = 1 if method.name == "few-shot" else jobs
-    return Outcome.pooled(run_parallel(partial(_train_and_test, method, gathered, seed), trials, workers, "Testing"))
+    return TrialResults.pooled(
+        run_parallel(partial(_train_and_test, method, gathered, seed), trials, workers, "Testing")
+    )
 
 
-def _train_and_test(method: Method, gathered: Gathered, seed: int, trial: Trial) -> Outcome:
+def _train_and_test(method: Method, gathered: Gathered, seed: int, trial: Trial) -> TrialResults:
     recognizer = method.train([gathered.takes[n] for n in trial.training], np.random.default_rng([seed, trial.draw]))
     return run_trial(recognizer, trial, gathered.takes, gathered.recordings)
 
 
-def _test_stored(recognizer: Recognizer, gathered: Gathered) -> Outcome:
+def _test_stored(recognizer: CommandRecognizer, gathered: Gathered) -> TrialResults:
     known = {command_key(command): command for command in recognizer.commands}
     takes = [replace(take, command=known.get(command_key(take.command), "")) for take in gathered.takes]
-    tests, others = ([n for n, take in enumerate(takes) if bool(take.command) == kind] for kind in (True, False))
+    tests = [n for n, take in enumerate(takes) if take.command]
+    others = [n for n, take in enumerate(takes) if not take.command]
     if not tests:
         raise PhonanomalyError(f"No usable recording is of the model's commands: {some(recognizer.commands)}.")
     return run_trial(recognizer, Trial(0, [], tests, others), takes, gathered.recordings)
 
 
-def _describe(protocol: Protocol) -> str:
+def _describe(protocol: CommandsProtocol) -> str:
     parts = [_SPLITS[protocol.split], f"up to {protocol.vocabulary} commands"]
-    parts += [f"takes of each in training: {protocol.takes}"] if protocol.takes else []
-    parts += [f"{protocol.test_share:.0%} of the takes tested"] if protocol.test_share else []
+    if protocol.takes:
+        parts.append(f"takes of each in training: {protocol.takes}")
+    if protocol.test_share:
+        parts.append(f"{protocol.test_share:.0%} of the takes tested")
     return "; ".join([*parts, f"draws: {protocol.draws}"])
 
 
-def _accuracies(outcome: Outcome) -> dict[str, float]:
-    tests = outcome.answers.query("said != ''")
-    members = {} if outcome.members.empty else {"mean_member": outcome.members["accuracy"].mean()}
+def _accuracies(results: TrialResults) -> dict[str, float]:
+    tests = results.answers.query("said != ''")
+    members = {} if results.members.empty else {"mean_member": results.members["accuracy"].mean()}
     return {"n": len(tests), "accuracy": (tests["said"] == tests["nearest"]).mean()} | members
 
 
 def _cautions(answers: pd.DataFrame, recordings: Sequence[Recording]) -> list[str]:
-    cautions = []
-    if untested := sorted(
-        {recording.speaker for recording in recordings} - set(answers.query("said != ''")["speaker"])
-    ):
+    cautions, tested = [], set(answers.query("said != ''")["speaker"])
+    if untested := sorted({recording.speaker for recording in recordings} - tested):
         cautions.append(f"None of these speakers' takes was tested as a command: {some(untested)}.")
     if (answers["said"] != "").all():
         cautions.append("Every recording is a command, so false accepts are unknown. Add other speech, with its text.")
@@ -168,13 +175,13 @@ def _cautions(answers: pd.DataFrame, recordings: Sequence[Recording]) -> list[st
 
 
 def _write(folder: Path, result: CommandsEvaluation, settings: dict[str, Any]) -> None:
-    from phonanomaly.evaluation.commands_figures import draw_confusion
+    from phonanomaly.evaluation.figures import draw_command_confusions
 
     for name in _TABLES:
         if len(table := getattr(result, name)):
             write_csv(folder / f"{name}.csv", table)
         else:
             (folder / f"{name}.csv").unlink(missing_ok=True)  # an earlier run's
-    draw_confusion(folder / "confusion.png", result.confusion, result.split)
+    draw_command_confusions(folder / "confusion.png", result.confusion, result.split)
     facts = {"split": result.split, "threshold": result.threshold, "cautions": result.cautions}
     write_run(folder, "evaluate commands", settings | facts)

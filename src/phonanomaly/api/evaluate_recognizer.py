@@ -1,22 +1,21 @@
 """Score a recogniser of free speech against transcripts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
-from phonanomaly.api.classify import open_corpus
 from phonanomaly.api.transcribe import transcripts_table
 from phonanomaly.core import PhonanomalyError, Recording, RecordingError
-from phonanomaly.corpus import Inputs
+from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.evaluation.recognizer import error_counts, speaker_rates, with_rates
 from phonanomaly.export.tables import write_csv
+from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.transcribing import Transcription, reference_words, spoken_words, transcribe_all
-from phonanomaly.recognition.store import ADAPTED, StoredRecognizer, open_recognizer, text_mark
-from phonanomaly.severity.labels import filter_recordings
+from phonanomaly.recognition.store import ADAPTED, StoredRecognizer, mark, open_recognizer
 from phonanomaly.storage.output_folder import write_run
 
 
@@ -38,7 +37,7 @@ def evaluate_recognizer(
     output: str | Path | None = None,
     *,
     model: str | Path | None = None,
-    where: Mapping[str, str] | None = None,
+    where: Where = None,
     in_sample: bool = False,
     jobs: int | None = None,
     **corpus: Unpack[CorpusArguments],
@@ -48,31 +47,33 @@ def evaluate_recognizer(
     Unless `in_sample`, the texts that a model was trained on are left out, and so are its speakers, except the one to
     whom it was adapted.
     """
-    with open_corpus("evaluate recognizer", inputs, output, ["summary.csv"], **corpus) as everything:
-        recordings, folder = filter_recordings(everything, where or {}), Path(output) if output else None
-        stored = open_recognizer(model)
-        found = {r.id: reason for r in recordings if (reason := _left_out(r, stored, in_sample))}
-        if not (used := [recording for recording in recordings if recording.id not in found]):
-            raise _nothing(found)
+    folder = Path(output) if output else None
+    recordings = filter_recordings(read_corpus(inputs, exclude=folder, **corpus), where)
+    stored = open_recognizer(model)
+    found = {r.id: reason for r in recordings if (reason := _left_out(r, stored, in_sample))}
+    used = [recording for recording in recordings if recording.id not in found]
+    with results_folder(folder, "evaluate recognizer", [inputs, corpus.get("speakers")], ["summary.csv"]):
         found |= zip((r.id for r in used), transcribe_all(used, stored, folder, jobs), strict=True)
         # A recording in which no word was recognised counts, with every word missed.
-        rows = [
-            {"recording": r.id, "reference": " ".join(words), **error_counts(words, spoken_words(found[r.id].text, r))}
-            for r in used
-            if found[r.id].status != "failed" and (words := reference_words(r))
-        ]
+        rows = [_errors(r, found[r.id].text) for r in used if found[r.id].status != "failed"]
         if not rows:
-            raise _nothing(found)
+            name, first = next(iter(found.items()))
+            raise PhonanomalyError(f"No recording can be scored. For instance, {name}: {' '.join(first.messages)}")
         table = transcripts_table(recordings, [found[r.id] for r in recordings])
         table = table.merge(with_rates(pd.DataFrame(rows)), "left", "recording").fillna({"reference": ""})
         table.loc[table["n_words"].notna(), "status"] = "ok"
-        speakers = speaker_rates(table[table["status"] == "ok"])
+        speakers = speaker_rates(table[table["status"] == "ok"].sort_values("recording"))
         result = RecognizerEvaluation(table, speakers, _summary(speakers))
         if folder:
             for name, each in vars(result).items():
                 write_csv(folder / f"{name}.csv", each)
             write_run(folder, "evaluate recognizer", {"recognizer": stored.about, "in_sample": in_sample})
-        return result
+    return result
+
+
+def _errors(recording: Recording, text: str) -> dict[str, str | int]:
+    said = reference_words(recording)
+    return {"recording": recording.id, "reference": " ".join(said), **error_counts(said, spoken_words(text, recording))}
 
 
 def _left_out(recording: Recording, stored: StoredRecognizer, in_sample: bool) -> Transcription | None:
@@ -82,16 +83,11 @@ def _left_out(recording: Recording, stored: StoredRecognizer, in_sample: bool) -
         words = reference_words(recording)
     except RecordingError as error:
         return Transcription("unscored", [str(error)])
-    if not in_sample and stored.kind != ADAPTED and recording.speaker in stored.settings.get("speakers", ()):
+    if not in_sample and stored.kind != ADAPTED and mark(recording.speaker) in stored.settings.get("speakers", ()):
         return Transcription("unscored", ["The model was trained on this speaker (see --in-sample)."])
-    if not in_sample and text_mark(words) in stored.settings.get("texts", ()):
+    if not in_sample and mark(*words) in stored.settings.get("texts", ()):
         return Transcription("unscored", ["The model was trained on this text (see --in-sample)."])
     return None
-
-
-def _nothing(found: Mapping[str, Transcription]) -> PhonanomalyError:
-    name, first = next(iter(found.items()))
-    return PhonanomalyError(f"No recording can be scored. For instance, {name}: {' '.join(first.messages)}")
 
 
 def _summary(speakers: pd.DataFrame) -> pd.DataFrame:

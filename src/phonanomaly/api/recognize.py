@@ -6,21 +6,22 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from phonanomaly.api.classify import open_corpus
-from phonanomaly.corpus import Inputs
+from phonanomaly.core import Recording
+from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.export.tables import write_csv
-from phonanomaly.pipeline.commands import Described, answer, describe_all
+from phonanomaly.pipeline.commands import Answer, answer_all, each_turn
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.listening import NO_SPEECH
+from phonanomaly.pipeline.running import Failure
 from phonanomaly.recognition.commands.design import check_threshold
-from phonanomaly.recognition.commands.store import load_recognizer
-from phonanomaly.recognition.commands.takes import Recognizer
+from phonanomaly.recognition.commands.store import load_commands
 from phonanomaly.storage.output_folder import write_run
 
 
 @dataclass(frozen=True, eq=False)
-class Recognized:
-    commands: pd.DataFrame  # a row for each recording; `command` is empty unless `status` is "ok"
+class RecognizeResult:
+    commands: pd.DataFrame  # a row for each utterance; `command` is empty unless `status` is "ok"
     threshold: float
 
     @property
@@ -36,32 +37,34 @@ def recognize(
     threshold: float | None = None,
     jobs: int | None = None,
     **corpus: Unpack[CorpusArguments],
-) -> Recognized:
+) -> RecognizeResult:
     """Apply a folder made by `train_commands`, which stays loaded for the next call. No text sways it.
 
     Speech is rejected when the confidence is below `threshold`: by default the model's own, and 0 to always answer.
     """
     check_threshold(threshold)
-    stored = load_recognizer(model)
+    stored, folder = load_commands(model), Path(output) if output else None
     threshold = stored.recognizer.threshold if threshold is None else threshold
-    with open_corpus("recognize", inputs, output, [], **corpus) as recordings:
-        described = describe_all(recordings, stored.method, jobs)
-        table = pd.DataFrame([_row(stored.recognizer, each, threshold) for each in described])
-        if output:
-            write_csv(Path(output) / "commands.csv", table)
-            write_run(Path(output), "recognize", {"recognizer": stored.checksum, "threshold": threshold})
-        return Recognized(table, threshold)
+    recordings = [each for whole in read_corpus(inputs, exclude=folder, **corpus) for each in each_turn(whole)]
+    with results_folder(folder, "recognize", [inputs, corpus.get("speakers")], []):
+        answers = answer_all(stored, recordings, folder, jobs)
+        table = pd.DataFrame([_row(*pair, threshold) for pair in zip(recordings, answers, strict=True)])
+        if folder:
+            write_csv(folder / "commands.csv", table)
+            write_run(folder, "recognize", {"recognizer": stored.checksum, "threshold": threshold})
+    return RecognizeResult(table, threshold)
 
 
-def _row(recognizer: Recognizer, described: Described, threshold: float) -> dict[str, Any]:
-    found = answer(recognizer, described.features)
-    if described.problem:
-        status, message = "failed", described.problem
-    elif described.features is None:
-        status, message = "rejected", NO_SPEECH
-    elif found["confidence"] < threshold:
-        status, message = "rejected", "It is like none of the commands, or like several."
+def _row(recording: Recording, answer: Answer | Failure, threshold: float) -> dict[str, Any]:
+    command, status, message = "", "rejected", ""
+    if isinstance(answer, Failure):
+        status, message = "failed", answer.message
+        answer = Answer()
+    elif not answer.nearest:
+        message = NO_SPEECH
+    elif answer.confidence < threshold:
+        message = "It is like none of the commands, or like several."
     else:
-        status, message = "ok", ""
-    row = {"recording": described.recording.id, "speaker": described.recording.speaker}
-    return row | {"command": found["nearest"] * (status == "ok"), **found, "status": status, "message": message}
+        command, status = answer.nearest, "ok"
+    row = {"recording": recording.id, "speaker": recording.speaker, "command": command}
+    return row | vars(answer) | {"status": status, "message": message}

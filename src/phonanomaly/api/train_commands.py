@@ -1,6 +1,7 @@
 """Teach a recogniser one person's commands."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -12,23 +13,23 @@ import pandas as pd
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import Inputs, read_corpus
-from phonanomaly.pipeline.commands import Gathered, choose_method, gather_takes, name_commands
+from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.job import CorpusArguments
-from phonanomaly.recognition.commands.design import DEFAULT_DESIGN, Design
+from phonanomaly.pipeline.takes import Gathered, choose_method, gather_takes, name_commands
+from phonanomaly.recognition.commands.design import DEFAULT_DESIGN, CommandsDesign
 from phonanomaly.recognition.commands.few_shot import is_as_spelt
 from phonanomaly.recognition.commands.methods import FewShotMethod, Method
 from phonanomaly.recognition.commands.spelling import sound_alike
-from phonanomaly.recognition.commands.store import save_recognizer
+from phonanomaly.recognition.commands.store import save_commands
 from phonanomaly.recognition.commands.takes import Take, check_vocabulary
-from phonanomaly.severity.labels import filter_recordings
-from phonanomaly.storage.model_folder import require_free
 
 _ENOUGH = 5  # takes of a command, of which the ensemble can hold out a fifth
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedCommands:
-    path: Path
+    folder: Path
     commands: pd.DataFrame  # the number of takes of each
     members: pd.DataFrame  # the ensemble's, with their held-out accuracies and weights; empty for few-shot
     recordings: pd.DataFrame  # each one's command, and why any was left out
@@ -41,8 +42,8 @@ def train_commands(
     output: str | Path,
     *,
     from_folders: bool = False,
-    where: Mapping[str, str] | None = None,
-    design: Design = DEFAULT_DESIGN,
+    where: Where = None,
+    design: CommandsDesign = DEFAULT_DESIGN,
     lexicon: Path | None = None,
     jobs: int | None = None,
     **corpus: Unpack[CorpusArguments],
@@ -52,22 +53,20 @@ def train_commands(
     A take's command is its `command` column or else its text; with `from_folders`, the name of its folder. `where`
     keeps the recordings whose columns hold these values. `design` chooses the method.
     """
-    require_free(Path(output))
-    recordings = name_commands(filter_recordings(read_corpus(inputs, **corpus), where or {}), from_folders)
-    wanted = sorted({recording.metadata["command"] for recording in recordings} - {""})
+    recordings = name_commands(filter_recordings(read_corpus(inputs, **corpus), where), from_folders)
+    wanted, folder = sorted({recording.metadata["command"] for recording in recordings} - {""}), Path(output)
     check_vocabulary(wanted)
     method, language = choose_method(design, recordings, lexicon)
-    gathered = gather_takes(recordings, method, language, jobs, strict=True)
-    counts = (
-        pd.Series([take.command for take in gathered.takes], dtype=str).value_counts().reindex(wanted, fill_value=0)
-    )
-    if np.count_nonzero(counts) < 2:
-        first = gathered.table.query("status == 'failed'").iloc[0]
-        raise PhonanomalyError(f"Fewer than two commands have a usable take. {first['recording']}: {first['message']}")
-    recognizer = method.train(gathered.takes, np.random.default_rng(design.seed))
-    save_recognizer(Path(output), recognizer, method)
+    with new_model(folder):
+        gathered = gather_takes(recordings, method, language, jobs, strict=True)
+        counts = pd.Series(Counter(take.command for take in gathered.takes)).reindex(wanted, fill_value=0)
+        if np.count_nonzero(counts) < 2:
+            name, cause = gathered.table.query("status == 'failed'")[["recording", "message"]].iloc[0]
+            raise PhonanomalyError(f"Fewer than two commands have a usable take. {name}: {cause}")
+        recognizer = method.train(gathered.takes, np.random.default_rng(design.seed))
+        save_commands(folder, recognizer, method)
     return TrainedCommands(
-        Path(output),
+        folder,
         pd.DataFrame({"command": wanted, "takes": counts.to_numpy()}),
         pd.DataFrame(getattr(recognizer, "summary", None)),
         gathered.table,

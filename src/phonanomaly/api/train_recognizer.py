@@ -1,6 +1,6 @@
 """Adapt the transcriber to a speaker, or train the published recogniser."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,26 +13,27 @@ from phonanomaly.core import SAMPLE_RATE, ModelError, PhonanomalyError, Phone, R
 from phonanomaly.cores import cores
 from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.export.tables import write_csv
+from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.job import CorpusArguments
+from phonanomaly.pipeline.recognizer_examples import aligned_pieces, trimmed_turns
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.pipeline.spoken import aligned_pieces, trimmed_turns
 from phonanomaly.pipeline.training import gather
 from phonanomaly.pipeline.transcribing import reference_words
 from phonanomaly.recognition import store
 from phonanomaly.recognition.download import find_checkpoint
 from phonanomaly.recognition.pronunciations import Pronunciations
-from phonanomaly.severity.labels import filter_recordings
-from phonanomaly.storage.model_folder import is_model, require_free, save_model
+from phonanomaly.storage.model_folder import is_model, save_model
 
 #: Each method's usual number of passes over the speech.
-EPOCHS = {"adapt": 3, "published": 10}
+_EPOCHS = {"adapt": 3, "published": 10}
 _ENOUGH = 60  # seconds, for adapting
 Report = Callable[[str], object]
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedRecognizer:
-    path: Path
+    folder: Path
     recordings: pd.DataFrame  # which were used, and why any was not
     losses: list[float]  # per epoch
     pronunciations: pd.DataFrame  # after adapting: what each phone of the speaker sounds like
@@ -41,6 +42,7 @@ class TrainedRecognizer:
 
 @dataclass(frozen=True, eq=False)
 class _Learnt:
+    kind: str
     base: store.StoredRecognizer
     settings: dict[str, Any]
     arrays: dict[str, np.ndarray]
@@ -57,7 +59,7 @@ def train_recognizer(
     method: str = "adapt",
     model: str | Path | None = None,
     epochs: int | None = None,
-    where: Mapping[str, str] | None = None,
+    where: Where = None,
     lexicon: Path | None = None,
     jobs: int | None = None,
     report: Report = lambda _: None,
@@ -68,36 +70,44 @@ def train_recognizer(
     With "adapt", `model` is the Whisper checkpoint to adapt. With "published", it is the wav2vec 2.0 checkpoint, or
     a folder made by that method whose training is to go on.
     """
-    if method not in EPOCHS:
-        raise PhonanomalyError(f'Unknown method "{method}". Choose {" or ".join(EPOCHS)}.')
+    if method not in _EPOCHS:
+        raise PhonanomalyError(f'Unknown method "{method}". Choose {" or ".join(_EPOCHS)}.')
     if epochs is not None and epochs < 1:
         raise PhonanomalyError(f"--epochs must be at least 1, not {epochs}.")
-    require_free(path := Path(output))
     store.require_installed("train")
-    recordings, epochs = filter_recordings(read_corpus(inputs, **corpus), where or {}), epochs or EPOCHS[method]
-    if method == "adapt":
-        learnt = _adapt(recordings, model, Settings(lexicon=lexicon), epochs, jobs, report)
-    else:
-        learnt = _published(recordings, str(model or store.WAV2VEC), epochs, jobs, report)
+    folder, epochs = Path(output), epochs or _EPOCHS[method]
+    recordings = filter_recordings(read_corpus(inputs, **corpus), where)
+    ordered = sorted(recordings, key=lambda recording: recording.id)  # so that the input's order changes nothing
+    with new_model(folder):
+        if method == "adapt":
+            learnt = _adapt(ordered, model, Settings(lexicon=lexicon), epochs, jobs, report)
+        else:
+            learnt = _published(ordered, str(model or store.WAV2VEC), epochs, jobs, report)
+        used = [recording for recording in recordings if recording.id not in learnt.skipped]
+        _save(folder, learnt, used, epochs)
+    notes = [f"Speech learnt from: {learnt.seconds / 60:.1f} min."]
+    if method == "adapt" and learnt.seconds < _ENOUGH:
+        notes.append("That is little: record two minutes or more.")
+    speakers = {recording.speaker for recording in used if recording.speaker != recording.id}
+    if method == "adapt" and len(speakers) > 1:
+        notes.append(f"The {len(speakers)} speakers were taken for one voice.")
+    rows = [(r.id, r.speaker, r.id not in learnt.skipped, learnt.skipped.get(r.id, "")) for r in recordings]
+    table = pd.DataFrame(rows, columns=["recording", "speaker", "used", "message"])
+    return TrainedRecognizer(folder, table, learnt.losses, learnt.pronunciations, notes)
 
-    used, before = [r for r in recordings if r.id not in learnt.skipped], learnt.base.settings
-    speakers = {recording.speaker for recording in used}
+
+def _save(folder: Path, learnt: _Learnt, used: Sequence[Recording], epochs: int) -> None:
+    before = learnt.base.settings
     settings = learnt.settings | {
         "checkpoint": learnt.base.name,
         "checkpoint_id": learnt.base.checkpoint_id,
         "stages": [*before.get("stages", ()), {"minutes": round(learnt.seconds / 60, 1), "epochs": epochs}],
-        "speakers": sorted({*before.get("speakers", ()), *speakers}),
-        "texts": sorted({*before.get("texts", ()), *(store.text_mark(reference_words(r)) for r in used)}),
+        "speakers": sorted({*before.get("speakers", ()), *(store.mark(r.speaker) for r in used)}),
+        "texts": sorted({*before.get("texts", ()), *(store.mark(*reference_words(r)) for r in used)}),
     }
-    save_model(path, store.ADAPTED if method == "adapt" else store.PUBLISHED, settings, learnt.arrays)
-    notes = [f"Speech learnt from: {learnt.seconds / 60:.1f} min."]
-    if method == "adapt":
-        write_csv(path / "pronunciations.csv", learnt.pronunciations)
-        notes += ["That is little: record two minutes or more."] * (learnt.seconds < _ENOUGH)
-        notes += [f"The {len(speakers)} speakers were taken for one voice."] * (len(speakers) > 1)
-    rows = [(r.id, r.speaker, r.id not in learnt.skipped, learnt.skipped.get(r.id, "")) for r in recordings]
-    table = pd.DataFrame(rows, columns=["recording", "speaker", "used", "message"])
-    return TrainedRecognizer(path, table, learnt.losses, learnt.pronunciations, notes)
+    if learnt.kind == store.ADAPTED:
+        write_csv(folder / "pronunciations.csv", learnt.pronunciations)
+    save_model(folder, learnt.kind, settings, learnt.arrays)
 
 
 def _adapt(
@@ -114,12 +124,12 @@ def _adapt(
 
     if model and is_model(Path(model)):
         raise ModelError(f"Adapting starts from a Whisper checkpoint, not from {model}. Give all the speech at once.")
+    base = store.open_recognizer(model)
     material, skipped = gather(partial(aligned_pieces, settings), recordings, 1, "Aligning")
     examples = [example for own, _ in material for example in own]
     if len(languages := sorted({piece.code for piece, _ in examples})) > 1:
         raise PhonanomalyError(f"Adapt to one language at a time. These recordings are in {', '.join(languages)}.")
     own = Pronunciations.learn([(heard.frames, heard.alignment) for _, heard in material if heard.alignment])
-    base = store.open_recognizer(model)
     torch.set_num_threads(cores(jobs))
     whisper, losses = adapt_whisper(base.recognizer.whisper, examples, epochs, report)
     arrays = {"heard": own.heard, "omitted": own.omitted}
@@ -127,7 +137,7 @@ def _adapt(
         arrays |= {f"{name}.down": down.detach().numpy(), f"{name}.up": up.detach().numpy()}
     about = {"languages": languages, "adapters": list(whisper.adapters), "pace": own.pace}
     seconds, phones = sum(piece.segment.duration for piece, _ in examples), examples[0][0].frames.phones
-    return _Learnt(base, about, arrays, skipped, seconds, losses, _pronunciations_table(own, phones))
+    return _Learnt(store.ADAPTED, base, about, arrays, skipped, seconds, losses, _pronunciations_table(own, phones))
 
 
 def _published(recordings: Sequence[Recording], name: str, epochs: int, jobs: int | None, report: Report) -> _Learnt:
@@ -143,7 +153,7 @@ def _published(recordings: Sequence[Recording], name: str, epochs: int, jobs: in
             raise ModelError(f"{name} was not made by --method published.")
         encoder, start = base.recognizer.encoder, base.recognizer.head
     else:
-        base = store.StoredRecognizer(store.portable(name), find_checkpoint(name, ["config.json"]))
+        base = store.StoredRecognizer(store.portable(name), find_checkpoint(name, store.WAV2VEC_FILES))
         encoder, start = Encoder.load(base.checkpoint), None
     utterances, known = [each for own in material for each in own], base.settings.get("alphabet", "")
     alphabet = known + "".join(sorted({character for each in utterances for character in each.text} - set(known)))
@@ -153,7 +163,8 @@ def _published(recordings: Sequence[Recording], name: str, epochs: int, jobs: in
     head, losses = train_head(examples, alphabet, start, epochs, report)
     languages = sorted({*base.settings.get("languages", ()), *(each.code for each in utterances)})
     seconds = sum(len(each.samples) for each in utterances) / SAMPLE_RATE
-    return _Learnt(base, {"languages": languages, "alphabet": alphabet}, head.arrays(), skipped, seconds, losses)
+    about = {"languages": languages, "alphabet": alphabet}
+    return _Learnt(store.PUBLISHED, base, about, head.arrays(), skipped, seconds, losses)
 
 
 def _pronunciations_table(own: Pronunciations, phones: Sequence[Phone]) -> pd.DataFrame:

@@ -1,17 +1,17 @@
 """Write down what is said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
-from phonanomaly.api.classify import open_corpus
 from phonanomaly.core import Recording
-from phonanomaly.corpus import Inputs
+from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.export.tables import write_csv
 from phonanomaly.pipeline.drafts import write_drafts
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.transcribing import Transcription, transcribe_all
 from phonanomaly.recognition.store import open_recognizer
@@ -24,7 +24,7 @@ class TranscribeResult:
 
     transcripts: pd.DataFrame  # one row per recording
     pieces: pd.DataFrame  # one row per stretch of speech, with its times
-    kept: Sequence[str] = ()  # drafts that were left alone because they had been edited
+    kept: list[str]  # drafts that were left alone because they had been edited
 
     @property
     def failed(self) -> bool:
@@ -43,19 +43,20 @@ def transcribe(
 
     `model` is a Whisper checkpoint, by name or folder, or a folder made by `train_recognizer`.
     """
-    with open_corpus("transcribe", inputs, output, ["pieces.csv"], **corpus) as recordings:
-        stored, folder = open_recognizer(model), Path(output) if output else None
+    folder = Path(output) if output else None
+    recordings = [replace(recording, turns=()) for recording in read_corpus(inputs, exclude=folder, **corpus)]
+    stored, kept = open_recognizer(model), []
+    with results_folder(folder, "transcribe", [inputs, corpus.get("speakers")], ["pieces.csv"]):
         found = transcribe_all(recordings, stored, folder, jobs)
         rows = [(r.id, r.speaker, *line) for r, own in zip(recordings, found, strict=True) for line in own.lines]
         pieces = pd.DataFrame(rows, columns=["recording", "speaker", "start", "end", "text", "confidence"])
         transcripts = transcripts_table(recordings, found)
-        if not folder:
-            return TranscribeResult(transcripts, pieces)
-        kept = write_drafts(folder, dict(zip(transcripts["recording"], found, strict=True)))
-        write_csv(folder / "transcripts.csv", transcripts)
-        write_csv(folder / "pieces.csv", pieces)
-        write_run(folder, "transcribe", {"recognizer": stored.about})
-        return TranscribeResult(transcripts, pieces, kept)
+        if folder:
+            kept = write_drafts(folder, dict(zip(transcripts["recording"], found, strict=True)))
+            write_csv(folder / "transcripts.csv", transcripts)
+            write_csv(folder / "pieces.csv", pieces)
+            write_run(folder, "transcribe", {"recognizer": stored.about})
+    return TranscribeResult(transcripts, pieces, kept)
 
 
 def transcripts_table(recordings: Sequence[Recording], found: Sequence[Transcription]) -> pd.DataFrame:

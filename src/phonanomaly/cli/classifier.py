@@ -1,50 +1,55 @@
-"""phonanomaly train classifier, and phonanomaly evaluate classifier"""
+"""phonanomaly classify, train classifier and evaluate classifier"""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from phonanomaly.cli.classify import count_recordings, show, warn
+from phonanomaly.cli.align import Output
+from phonanomaly.cli.model_options import NewModel, OptionalOutput, Where, parse_where
 from phonanomaly.cli.options import DEFAULTS, CorpusOptions
-from phonanomaly.core import PhonanomalyError
-from phonanomaly.severity.design import DEFAULT_DESIGN, Design
+from phonanomaly.cli.printing import count_recordings, show, warn
+from phonanomaly.severity.design import DEFAULT_DESIGN, ClassifierDesign
 
-_Design = Annotated[Design, Parameter(name="*", group="Classifier", negative="")]
-
-
-@Parameter(name="*", group="Labels", negative="")
-@dataclass(frozen=True, kw_only=True)
-class LabelOptions:
-    healthy: str | None = None
-    """The value of the target column that means healthy. The classifier then tells it from all the others."""
-    where: tuple[str, ...] = ()
-    """Use only the recordings with COLUMN=VALUE, such as microphone=head. May be repeated."""
-
-    def arguments(self) -> dict[str, Any]:
-        return {"healthy": self.healthy, "where": parse_where(self.where)}
+_Design = Annotated[ClassifierDesign, Parameter(name="*", group="Classifier", negative="")]
+_TARGET = Parameter(help="The column to predict, from the manifest or --speakers: severity or group, for example.")
+_Healthy = Annotated[
+    str | None,
+    Parameter(help="The value of the target column that means healthy. The classifier tells it from all the others."),
+]
+_Detector = Annotated[
+    str,
+    Parameter(help='The detector behind the anomaly features: default, published, or a folder from "train detector".'),
+]
 
 
-def parse_where(given: tuple[str, ...]) -> dict[str, str]:
-    conditions = [condition.partition("=") for condition in given]
-    if not all(all(parts) for parts in conditions):
-        raise PhonanomalyError("Write --where as COLUMN=VALUE, such as --where task=sentence.")
-    where = {column: value for column, _, value in conditions}
-    if len(where) < len(conditions):
-        raise PhonanomalyError("Name a column once in --where, with commas: --where task=sentence,word.")
-    return where
+def classify(*inputs: Path, model: Path, output: Output, corpus: CorpusOptions = DEFAULTS) -> int:
+    """Give the probability of each of a trained classifier's labels, per recording and per speaker.
 
+    Parameters
+    ----------
+    inputs
+        Audio files, folders or manifests.
+    model
+        A folder made by "train classifier".
+    """
+    from phonanomaly.api.classify import classify
 
-_LABELS = LabelOptions()
+    result = classify(list(inputs), output, model=model, **vars(corpus))
+    count_recordings(result.predictions)
+    show(result.speakers.loc[:, (result.speakers != "").any()])
+    warn(result.cautions)
+    print(f"The results are in {output}")
+    return int(result.failed)
 
 
 def train(
     *inputs: Path,
-    output: Annotated[Path, Parameter(alias="-o")],
-    target: str,
-    detector: str = "default",
-    labels: LabelOptions = _LABELS,
+    output: NewModel,
+    target: Annotated[str, _TARGET],
+    healthy: _Healthy = None,
+    where: Where = (),
+    detector: _Detector = "default",
     design: _Design = DEFAULT_DESIGN,
     corpus: CorpusOptions = DEFAULTS,
 ) -> int:
@@ -54,17 +59,18 @@ def train(
     ----------
     inputs
         Audio files, folders or manifests, in one language or several.
-    output
-        A new folder for the classifier.
-    target
-        The column to predict, from the manifest or --speakers: severity or group, for example.
-    detector
-        The detector behind the anomaly features: default, published, or a folder made by "train detector".
     """
     from phonanomaly.api.train_classifier import train_classifier
 
     result = train_classifier(
-        list(inputs), output, target=target, detector=detector, design=design, **labels.arguments(), **vars(corpus)
+        list(inputs),
+        output,
+        target=target,
+        detector=detector,
+        design=design,
+        healthy=healthy,
+        where=parse_where(where),
+        **vars(corpus),
     )
     count_recordings(result.recordings)
     if design.select:
@@ -76,15 +82,16 @@ def train(
 
 def evaluate(
     *inputs: Path,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    target: str | None = None,
+    output: OptionalOutput = None,
+    target: Annotated[str | None, _TARGET] = None,
     model: Path | None = None,
     split: str = "speakers",
     folds: int = 20,
     seed: int = 0,
     also_train: Annotated[tuple[Path, ...], Parameter(negative="")] = (),
-    detector: str = "default",
-    labels: LabelOptions = _LABELS,
+    healthy: _Healthy = None,
+    where: Where = (),
+    detector: _Detector = "default",
     design: _Design = DEFAULT_DESIGN,
     corpus: CorpusOptions = DEFAULTS,
 ) -> int:
@@ -94,10 +101,6 @@ def evaluate(
     ----------
     inputs
         Audio files, folders or manifests.
-    output
-        A folder for the tables and figures.
-    target
-        The column to predict, from the manifest or --speakers: severity or group, for example.
     model
         A folder made by "train classifier", to test it as it is.
     split
@@ -108,8 +111,6 @@ def evaluate(
         Changes how speakers or sentences are dealt.
     also_train
         Recordings that join every training set and are never tested, such as another language's. May be repeated.
-    detector
-        The detector behind the anomaly features: default, published, or a folder made by "train detector".
     """
     from phonanomaly.api.evaluate_classifier import evaluate_classifier
 
@@ -124,15 +125,13 @@ def evaluate(
         also_train=list(also_train) or None,
         detector=detector,
         design=design,
-        **labels.arguments(),
+        healthy=healthy,
+        where=parse_where(where),
         **vars(corpus),
     )
     count_recordings(result.recordings)
     print(f"Split: {result.split}.")
-    for table in (result.scores, result.classes, result.confusion):
-        print()
-        show(table.drop(columns="split"))
-    print()
+    show(*(table.drop(columns="split") for table in (result.scores, result.classes, result.confusion)))
     if design.select:
         usual = result.features.loc[result.features["share_of_folds"] >= 0.5, "feature"]
         print(f"Features kept in at least half of the folds: {', '.join(usual)}.")

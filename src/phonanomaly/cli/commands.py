@@ -1,40 +1,28 @@
 """phonanomaly train commands, phonanomaly recognize, and phonanomaly evaluate commands"""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from phonanomaly.cli.align import Output
-from phonanomaly.cli.classifier import parse_where
-from phonanomaly.cli.classify import count_recordings, show, warn
+from phonanomaly.cli.model_options import NewModel, OptionalOutput, Where, parse_where, without_lexicon
 from phonanomaly.cli.options import DEFAULTS, CorpusOptions
-from phonanomaly.recognition.commands.design import DEFAULT_DESIGN, DEFAULT_PROTOCOL, Design, Protocol
+from phonanomaly.cli.printing import count_recordings, name_failures, show, warn
+from phonanomaly.recognition.commands.design import DEFAULT_DESIGN, DEFAULT_PROTOCOL, CommandsDesign, CommandsProtocol
 
-_Design = Annotated[Design, Parameter(name="*", group="Recogniser")]
-_Protocol = Annotated[Protocol, Parameter(name="*", group="Trials", negative="")]
-
-
-@Parameter(name="*", group="Takes", negative="")
-@dataclass(frozen=True, kw_only=True)
-class TakeOptions:
-    from_folders: bool = False
-    """Each folder is named after the command whose takes it holds."""
-    where: tuple[str, ...] = ()
-    """Use only the recordings with COLUMN=VALUE, such as speaker=F01. May be repeated."""
-
-    def arguments(self) -> dict[str, Any]:
-        return {"from_folders": self.from_folders, "where": parse_where(self.where)}
-
-
-_TAKES = TakeOptions()
+_Design = Annotated[CommandsDesign, Parameter(name="*", group="Recogniser")]
+_Protocol = Annotated[CommandsProtocol, Parameter(name="*", group="Trials", negative="")]
+_FromFolders = Annotated[
+    bool, Parameter(negative="", help="Each folder is named after the command whose takes it holds.")
+]
 
 
 def train(
     *inputs: Path,
-    output: Annotated[Path, Parameter(alias="-o")],
-    selection: TakeOptions = _TAKES,
+    output: NewModel,
+    from_folders: _FromFolders = False,
+    where: Where = (),
     design: _Design = DEFAULT_DESIGN,
     corpus: CorpusOptions = DEFAULTS,
 ) -> int:
@@ -44,15 +32,14 @@ def train(
     ----------
     inputs
         Audio files, folders or manifests. A take's command is its transcript, or a manifest's command column.
-    output
-        A new folder for the recogniser.
     """
     from phonanomaly.api.train_commands import train_commands
 
-    result = train_commands(list(inputs), output, design=design, **selection.arguments(), **vars(corpus))
+    result = train_commands(
+        list(inputs), output, from_folders=from_folders, where=parse_where(where), design=design, **vars(corpus)
+    )
     count_recordings(result.recordings)
-    for table in filter(len, (result.commands, result.members)):
-        show(table)
+    show(result.commands, result.members)
     warn(result.cautions)
     print(f'The recogniser is in {output}. Try it on new takes with "recognize".')
     return int(result.failed)
@@ -66,7 +53,7 @@ def recognize(
     Parameters
     ----------
     inputs
-        Audio files, folders or manifests, with one utterance in each recording.
+        Audio files, folders or manifests, with one utterance in each recording or marked interval.
     model
         A folder made by "train commands".
     threshold
@@ -74,12 +61,10 @@ def recognize(
     """
     from phonanomaly.api.recognize import recognize
 
-    reading = {name: value for name, value in vars(corpus).items() if name != "lexicon"}
-    result = recognize(list(inputs), output, model=model, threshold=threshold, **reading)
+    result = recognize(list(inputs), output, model=model, threshold=threshold, **without_lexicon(corpus))
     table = result.commands
     show(table[["recording", "command", "confidence", "status"]])
-    for row in table[table["status"] == "failed"].itertuples():
-        print(f"{row.recording} (failed): {row.message}")
+    name_failures(table)
     print(f"Commands found: {(table['status'] == 'ok').sum()} of {len(table)}, at a threshold of {result.threshold:g}.")
     print(f"The results are in {output}")
     return int(result.failed)
@@ -87,10 +72,11 @@ def recognize(
 
 def evaluate(
     *inputs: Path,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     model: Path | None = None,
     threshold: float | None = None,
-    selection: TakeOptions = _TAKES,
+    from_folders: _FromFolders = False,
+    where: Where = (),
     design: _Design = DEFAULT_DESIGN,
     protocol: _Protocol = DEFAULT_PROTOCOL,
     corpus: CorpusOptions = DEFAULTS,
@@ -101,8 +87,6 @@ def evaluate(
     ----------
     inputs
         Audio files, folders or manifests. A take's command is its transcript, or a manifest's command column.
-    output
-        A folder for the tables and the confusion matrix.
     model
         A folder made by "train commands", to test it as it is.
     threshold
@@ -110,14 +94,20 @@ def evaluate(
     """
     from phonanomaly.api.evaluate_commands import evaluate_commands
 
-    choices: dict[str, Any] = {"model": model, "threshold": threshold, "design": design, "protocol": protocol}
-    result = evaluate_commands(list(inputs), output, **choices | selection.arguments(), **vars(corpus))
+    result = evaluate_commands(
+        list(inputs),
+        output,
+        model=model,
+        threshold=threshold,
+        from_folders=from_folders,
+        where=parse_where(where),
+        design=design,
+        protocol=protocol,
+        **vars(corpus),
+    )
     count_recordings(result.recordings)
     print(f"Split: {result.split}. Threshold: {result.threshold:g}.")
-    for table in filter(len, (result.scores, result.members, result.k_sweep, result.test_shares)):
-        print()
-        show(table)
-    print()
+    show(result.scores, result.members, result.k_sweep, result.test_shares)
     warn(result.cautions)
     if output:
         print(f"The tables and the confusion matrix are in {output}")

@@ -1,32 +1,27 @@
 """phonanomaly transcribe, train recognizer and evaluate recognizer"""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from phonanomaly.cli.align import Output
-from phonanomaly.cli.classifier import LabelOptions
-from phonanomaly.cli.classify import count_recordings, show
+from phonanomaly.cli.model_options import NewModel, OptionalOutput, Where, parse_where, without_lexicon
 from phonanomaly.cli.options import DEFAULTS, CorpusOptions
+from phonanomaly.cli.printing import count_recordings, show
 from phonanomaly.cli.summary import summarise_training
-from phonanomaly.core import PhonanomalyError
 from phonanomaly.core.listing import some
 
-Model = Annotated[
+_Model = Annotated[
     str | None,
     Parameter(
         help='A Whisper model, by its name on Hugging Face or its folder, or a folder made by "train recognizer". '
         "By default openai/whisper-small, which is downloaded once (1 GB)."
     ),
 ]
-Where = Annotated[
-    tuple[str, ...],
-    Parameter(negative="", help="Use only the recordings with COLUMN=VALUE, such as speaker=P01. May be repeated."),
-]
 
 
-def transcribe(*inputs: Path, output: Output, model: Model = None, corpus: CorpusOptions = DEFAULTS) -> int:
+def transcribe(*inputs: Path, output: Output, model: _Model = None, corpus: CorpusOptions = DEFAULTS) -> int:
     """Write down what is said, as drafts for a person to correct.
 
     Parameters
@@ -36,7 +31,7 @@ def transcribe(*inputs: Path, output: Output, model: Model = None, corpus: Corpu
     """
     from phonanomaly.api.transcribe import transcribe
 
-    result = transcribe(list(inputs), output, model=model, **_without_lexicon(corpus))
+    result = transcribe(list(inputs), output, model=model, **without_lexicon(corpus))
     count_recordings(result.transcripts)
     if result.kept:
         print(f"Edited drafts, left as they are: {some(result.kept)}.")
@@ -46,7 +41,7 @@ def transcribe(*inputs: Path, output: Output, model: Model = None, corpus: Corpu
 
 def train(
     *inputs: Path,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: NewModel,
     method: Literal["adapt", "published"] = "adapt",
     model: str | None = None,
     epochs: int | None = None,
@@ -59,8 +54,6 @@ def train(
     ----------
     inputs
         Audio files, folders or manifests.
-    output
-        A new folder for the model.
     method
         published trains the wav2vec 2.0 and BiLSTM recogniser instead, which needs hours of speech.
     model
@@ -77,7 +70,7 @@ def train(
         method=method,
         model=model,
         epochs=epochs,
-        where=_conditions(where),
+        where=parse_where(where),
         report=print,
         **vars(corpus),
     )
@@ -88,8 +81,8 @@ def train(
 
 def evaluate(
     *inputs: Path,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    model: Model = None,
+    output: OptionalOutput = None,
+    model: _Model = None,
     where: Where = (),
     in_sample: Annotated[bool, Parameter(negative="")] = False,
     corpus: CorpusOptions = DEFAULTS,
@@ -100,29 +93,16 @@ def evaluate(
     ----------
     inputs
         Audio files, folders or manifests.
-    output
-        A folder for the tables, if they are to be kept.
     in_sample
         Also score the texts and speakers that the model was trained on.
     """
     from phonanomaly.api.evaluate_recognizer import evaluate_recognizer
 
     result = evaluate_recognizer(
-        list(inputs), output, model=model, where=_conditions(where), in_sample=in_sample, **_without_lexicon(corpus)
+        list(inputs), output, model=model, where=parse_where(where), in_sample=in_sample, **without_lexicon(corpus)
     )
     count_recordings(result.transcripts)
-    show(result.speakers[["speaker", "n_recordings", "n_words", "wer", "wer_low", "wer_high", "cer"]])
-    show(result.summary)
+    show(result.speakers[["speaker", "n_recordings", "n_words", "wer", "wer_low", "wer_high", "cer"]], result.summary)
     if output:
         print(f"The results are in {output}")
     return int(result.failed)
-
-
-def _conditions(where: tuple[str, ...]) -> dict[str, str]:
-    return LabelOptions(where=where).arguments()["where"]
-
-
-def _without_lexicon(corpus: CorpusOptions) -> dict[str, Any]:
-    if corpus.lexicon:
-        raise PhonanomalyError("A recogniser writes words without a lexicon. Leave out --lexicon.")
-    return {name: value for name, value in vars(corpus).items() if name != "lexicon"}

@@ -17,13 +17,13 @@ from phonanomaly.evaluation.classification import (
 )
 from phonanomaly.parallel import run_parallel
 from phonanomaly.severity.classifier import Classifier, pool_probabilities
-from phonanomaly.severity.design import Design
+from phonanomaly.severity.design import ClassifierDesign
 from phonanomaly.severity.labels import sort_labels
 from phonanomaly.severity.splits import MOST_FOLDS, SPLITS, outer_folds
 from phonanomaly.training.classifier import fit
 
 #: A classifier that hears only the background. Whatever it achieves above chance comes from rooms and microphones.
-SILENCE_ONLY = Design(method="logistic", features="silence")
+SILENCE_ONLY = ClassifierDesign(method="logistic", features="silence")
 
 _KEYS = ["recording", "speaker", "label"]
 _MOST_POINTS = 1500
@@ -50,7 +50,7 @@ class Validation:
 def cross_validate(
     utterances: pd.DataFrame,
     folds: Sequence[np.ndarray],
-    design: Design,
+    design: ClassifierDesign,
     shares_speakers: bool,
     extra: pd.DataFrame | None = None,
     jobs: int | None = None,
@@ -95,7 +95,11 @@ def silence_caution(silence: Validation | None) -> list[str]:
 
 
 def _train_without(
-    utterances: pd.DataFrame, design: Design, shares_speakers: bool, extra: pd.DataFrame | None, fold: np.ndarray
+    utterances: pd.DataFrame,
+    design: ClassifierDesign,
+    shares_speakers: bool,
+    extra: pd.DataFrame | None,
+    fold: np.ndarray,
 ) -> Classifier:
     training = utterances[~fold]
     if extra is not None:
@@ -109,7 +113,9 @@ def score_tables(validation: Validation, silence: Validation | None) -> dict[str
     """`scores`, `classes` and `confusion`, each with a `level`: utterance or speaker."""
     scores, classes, confusions = [], [], []
     for heard, result in (("speech", validation), ("silence", silence)):
-        for level, table in {"utterance": result.recordings(), "speaker": result.speakers()}.items() if result else ():
+        if not result:
+            continue
+        for level, table in (("utterance", result.recordings()), ("speaker", result.speakers())):
             labels = sort_labels([*validation.labels, *table["label"]])
             confusion = confusion_matrix(table["label"], table["predicted"], labels)
             low, high = balanced_accuracy_interval(table["label"], table["predicted"], table["speaker"])

@@ -10,7 +10,7 @@ import pandas as pd
 from phonanomaly.core import Recording
 from phonanomaly.evaluation.classification import class_scores, confusion_matrix
 from phonanomaly.recognition.commands.few_shot import FewShot
-from phonanomaly.recognition.commands.takes import Recognizer, Take
+from phonanomaly.recognition.commands.takes import CommandRecognizer, Take
 from phonanomaly.recognition.commands.trials import Trial
 
 K_SWEEP = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.5, 0.75, 1.0)
@@ -19,7 +19,7 @@ _THRESHOLDS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TrialResults:
     """Of one trial or of many. Only an ensemble has members and a sweep over k."""
 
     answers: pd.DataFrame  # a row for each test; `said` is empty for speech that is no command
@@ -27,15 +27,17 @@ class Outcome:
     k_sweep: pd.DataFrame
 
     @classmethod
-    def pooled(cls, outcomes: Sequence["Outcome"]) -> "Outcome":
+    def pooled(cls, trials: Sequence["TrialResults"]) -> "TrialResults":
         return cls(
-            pd.concat([each.answers for each in outcomes], ignore_index=True),
-            _mean_by(pd.concat([each.members for each in outcomes]), ["states", "mixtures"]),
-            _mean_by(pd.concat([each.k_sweep for each in outcomes]), ["k"]),
+            pd.concat([each.answers for each in trials], ignore_index=True),
+            _mean_by(pd.concat([each.members for each in trials]), ["states", "mixtures"]),
+            _mean_by(pd.concat([each.k_sweep for each in trials]), ["k"]),
         )
 
 
-def run_trial(recognizer: Recognizer, trial: Trial, takes: Sequence[Take], recordings: Sequence[Recording]) -> Outcome:
+def run_trial(
+    recognizer: CommandRecognizer, trial: Trial, takes: Sequence[Take], recordings: Sequence[Recording]
+) -> TrialResults:
     places = [*trial.tests, *trial.others]
     said = np.array([takes[n].command for n in trial.tests] + [""] * len(trial.others))
     heard = np.array([takes[n].features is not None for n in places], bool)
@@ -75,7 +77,7 @@ def run_trial(recognizer: Recognizer, trial: Trial, takes: Sequence[Take], recor
         "nearest": nearest(probabilities),
         "confidence": confidence,
     }
-    return Outcome(pd.DataFrame(answers), pd.DataFrame(members), pd.DataFrame(sweep))
+    return TrialResults(pd.DataFrame(answers), pd.DataFrame(members), pd.DataFrame(sweep))
 
 
 def score_tables(answers: pd.DataFrame, threshold: float) -> dict[str, pd.DataFrame]:

@@ -32,12 +32,14 @@ def with_drafts(
     recordings: Sequence[Recording], stored: StoredRecognizer, output: Path | None, jobs: int | None
 ) -> list[Recording]:
     """Each recording that lacks a transcript gets its corrected draft or, failing that, a new one."""
+    done, rest = {}, []
     edited = edited_files(output, FOLDER, ".txt") if output else {}
-    lacking = [recording for recording in recordings if _lacks_transcript(recording)]
-    done = {
-        r.id: _corrected(r, path) for r in lacking if output and (path := output / FOLDER / f"{r.id}.txt") in edited
-    }
-    rest = [recording for recording in lacking if recording.id not in done]
+    for recording in filter(_lacks_transcript, recordings):
+        path = output / FOLDER / f"{recording.id}.txt" if output else None
+        if path and path in edited:
+            done[recording.id] = _corrected(recording, path)
+        else:
+            rest.append(recording)
     found = dict(zip((r.id for r in rest), transcribe_all(rest, stored, output, jobs), strict=True))
     if output:
         write_drafts(output, found)

@@ -1,8 +1,9 @@
 """Run a recogniser of free speech over recordings."""
 
+import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -12,21 +13,19 @@ from phonanomaly.acoustics.quality import assess
 from phonanomaly.core import FRAME, PhonanomalyError, Recording, RecordingError, Segment
 from phonanomaly.cores import cores, using_cores
 from phonanomaly.corpus.transcripts import DRAFT, is_draft
-from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline.batch import content_key
-from phonanomaly.pipeline.excerpts import excerpt, forget_audio
+from phonanomaly.pipeline.excerpts import Excerpt
+from phonanomaly.pipeline.folders import progress_in
 from phonanomaly.pipeline.listening import NO_SPEECH, prepare
-from phonanomaly.pipeline.outcome import failure
+from phonanomaly.pipeline.running import Failure, Kept, listening_keys, run_each, without_text
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.recognition.speech import Piece, Recognizer, cut
+from phonanomaly.recognition.speech import Piece, Reading, cut
 from phonanomaly.recognition.store import StoredRecognizer
 from phonanomaly.recognition.words import plain_words
-from phonanomaly.storage.output_folder import STATE
 from phonanomaly.storage.progress import Progress, fingerprint
 
 #: Finds the speech. With `prosody`, a language that only the recogniser knows is heard by the English model.
 _HEARING = Settings(prosody=True)
-DOUBTFUL = 0.5  # confidence
+_DOUBTFUL = 0.5  # confidence
 
 #: Start, end, text and confidence.
 Line = tuple[float, float, str, float]
@@ -45,78 +44,70 @@ class Transcription:
 
     @property
     def confidence(self) -> float:
-        if not self.lines:
-            return np.nan
-        return float(np.average([line[3] for line in self.lines], weights=[len(line[2]) for line in self.lines]))
+        return _confidence(self.lines)
 
 
 def transcribe_all(
     recordings: Sequence[Recording], stored: StoredRecognizer, output: Path | None = None, jobs: int | None = None
 ) -> list[Transcription]:
     """With an `output` folder, finished work is kept there. The cores share one copy of the model."""
-    progress = Progress(output / STATE / "transcribed" if output else None)
-    common = fingerprint(stored.key, _HEARING.models().folder.checksum)
-    keys = [fingerprint(common, content_key(untranscribed(recording))) for recording in recordings]
-    done = {n: Transcription(**json.loads(work)) for n, key in enumerate(keys) if (work := progress.get(key))}
-    pending = [n for n in range(len(recordings)) if n not in done]
-
-    def keep(place: int, transcription: Transcription) -> None:
-        done[pending[place]] = transcription
-        if transcription.status != "failed":
-            progress.put(keys[pending[place]], json.dumps(vars(transcription)).encode())
-
-    if pending:
-        each = partial(transcribe_one, stored.recognizer, cores(jobs))
-        try:
-            run_parallel(each, [recordings[n] for n in pending], 1, "Transcribing", keep=keep)
-        finally:
-            forget_audio()
-    progress.keep_only(set(keys))
-    return [done[n] for n in range(len(recordings))]
+    recordings, progress = [without_text(recording) for recording in recordings], progress_in(output, "transcribed")
+    kept = Kept(progress, listening_keys(recordings, _HEARING, stored.key), Transcription)
+    if len(kept.done) < len(recordings):
+        _ = stored.recognizer  # a damaged model is one error, not one in each recording
+    found = run_each(partial(_transcribe, stored, progress, cores(jobs)), recordings, 1, "Transcribing", kept)
+    return [Transcription("failed", [each.message]) if isinstance(each, Failure) else each for each in found]
 
 
-def transcribe_one(recognizer: Recognizer, threads: int, recording: Recording) -> Transcription:
+def _transcribe(stored: StoredRecognizer, progress: Progress, threads: int, part: Excerpt) -> Transcription:
     import torch
 
     torch.set_num_threads(threads)
-    try:
-        part = excerpt(untranscribed(recording))
-        pieces, duration = speech_pieces(part.recording, threads)
-        readings = [(piece.segment, recognizer.read(piece)) for piece in pieces]
-    except Exception as error:  # whatever is wrong with one recording must not stop the rest
-        return Transcription("failed", failure(error).messages)
-    lines = [
-        (round(part.offset + s.start, 2), round(part.offset + s.end, 2), r.text, round(r.confidence, 3))
-        for s, r in readings
-        if r.text
-    ]
+    with using_cores(threads):
+        pieces, duration = speech_pieces(part.recording)
+    lines, lost = [], 0.0
+    for piece in pieces:
+        reading, span = _read(stored, progress, piece), piece.segment
+        if reading.text:
+            start, end = round(part.offset + span.start, 2), round(part.offset + span.end, 2)
+            lines.append((start, end, reading.text, round(reading.confidence, 3)))
+        else:
+            lost += span.duration
     if not lines:
         return Transcription("unscored", ["No words were recognised." if pieces else NO_SPEECH], [], duration)
     warnings = []
-    if lost := sum(segment.duration for segment, reading in readings if not reading.text):
+    if lost:
         warnings.append(f"No words were recognised in {lost:.1f} s that sound like speech.")
-    result = Transcription("ok", warnings, lines, duration)
-    if result.confidence < DOUBTFUL:
+    if _confidence(lines) < _DOUBTFUL:
         warnings.append("The recogniser is unsure: expect most words to be wrong.")
-    return result
+    return Transcription("ok", warnings, lines, duration)
 
 
-def speech_pieces(recording: Recording, threads: int = 1) -> tuple[list[Piece], float]:
+def _read(stored: StoredRecognizer, progress: Progress, piece: Piece) -> Reading:
+    """An interview takes many minutes, so each piece is kept until the run ends."""
+    key = fingerprint(stored.key, piece.code, hashlib.sha256(piece.samples.tobytes() + piece.speech.tobytes()).digest())
+    if done := progress.get(key):
+        return Reading(**json.loads(done))
+    reading = stored.recognizer.read(piece)
+    progress.put(key, json.dumps(vars(reading)).encode())
+    return reading
+
+
+def _confidence(lines: Sequence[Line]) -> float:
+    """The lines' mean, each weighted by its length."""
+    return float(np.average([line[3] for line in lines], weights=[len(line[2]) for line in lines])) if lines else np.nan
+
+
+def speech_pieces(recording: Recording) -> tuple[list[Piece], float]:
     """The chosen speaker's speech, and the seconds in which it was looked for."""
-    prepared = prepare(untranscribed(recording), _HEARING)
-    with using_cores(threads):
-        frames = _HEARING.models().for_language(prepared.language).score_spectrogram(prepared.spectrogram)
+    prepared = prepare(without_text(recording), _HEARING)
+    frames = _HEARING.models().for_language(prepared.language).score_spectrogram(prepared.spectrogram)
     allowed, quality = frames.spectrogram.chosen.copy(), assess(prepared.audio, frames)
     for other in recording.others:
         allowed[Segment(other.start, other.end).frames] = False
     code = recording.language if prepared.stand_in else prepared.language.code
     pieces = cut(prepared.audio.samples, frames, allowed, prepared.language, code) if quality.has_speech else []
     return pieces, round(float(allowed.sum()) * FRAME, 2)
-
-
-def untranscribed(recording: Recording) -> Recording:
-    """A recogniser is never shown the transcript."""
-    return replace(recording, turns=(), phones="", labels=None)
 
 
 def reference_words(recording: Recording) -> list[str]:

@@ -40,8 +40,9 @@ def search(
         if not beams[0]:
             steps[..., whisper.generation.get("begin_suppress_tokens") or []] = -math.inf
         totals = scores[:, None] + steps.log_softmax(-1).mean(0)
-        for n, beam in enumerate(() if loops else beams):
-            totals[n, looping_tokens(beam)] = -math.inf
+        if not loops:
+            for n, beam in enumerate(beams):
+                totals[n, looping_tokens(beam)] = -math.inf
         best, alive = totals.flatten().topk(2 * width), []
         for score, place in zip(best.values.tolist(), best.indices.tolist(), strict=True):
             parent, token = divmod(place, totals.shape[1])
@@ -52,9 +53,7 @@ def search(
             if len(alive) == width:
                 break
         found.sort(key=lambda hypothesis: -hypothesis.score)
-        if (len(found) >= width and found[width - 1].score >= alive[0][0]) or (
-            found and alive[0][0] < found[0].score - _HOPELESS
-        ):
+        if found and _is_settled(found, alive[0][0], width):
             return found
         values, parents, tokens = zip(*alive, strict=True)
         scores, beams = torch.tensor(values), [[*beams[n], token] for n, token in zip(parents, tokens, strict=True)]
@@ -70,6 +69,11 @@ def looping_tokens(tokens: Sequence[int]) -> list[int]:
     """Those that would begin one more round of a stretch that has been said as often as people repeat themselves."""
     periods = range(1, min(len(tokens) // _MOST_REPEATS, _LONGEST_LOOP) + 1)
     return [tokens[-n] for n in periods if list(tokens[-n * _MOST_REPEATS :]) == list(tokens[-n:]) * _MOST_REPEATS]
+
+
+def _is_settled(found: Sequence[Hypothesis], best_alive: float, width: int) -> bool:
+    """Scores only fall, so no unfinished hypothesis can join the best, or come near enough to matter."""
+    return (len(found) >= width and found[width - 1].score >= best_alive) or best_alive < found[0].score - _HOPELESS
 
 
 def _hypothesis(whisper: Whisper, tokens: list[int], score: float, finished: bool) -> Hypothesis:

@@ -14,6 +14,7 @@ from phonanomaly.language.features import phone_distance
 
 _PRIOR = 4  # how many of the speaker's phones the general expectation counts for
 _NEAR, _ANY, _SILENT = 0.4, 0.1, 0.03  # the shares of a phone's frames that are expected to sound otherwise
+_SLOW, _SLOWEST = 11, 24  # frames per phone, between which the least durations grow with the pace
 _COSTS = replace(STRICT, extra=25.0, extra_at_phrase=25.0)
 _EXTRA = 0.3  # what a frame of unscripted speech costs, beside one of which nothing is known
 
@@ -52,9 +53,8 @@ class Pronunciations:
         phones = np.log(posteriors @ (confusions / confusions.mean(axis=0)).T + 1e-6)
         silence = np.log(posteriors[:, -1] / _SILENT + 0.02)
         scores = np.column_stack([phones.repeat(STATES, axis=1), silence, np.maximum(silence - 0.02, -_EXTRA)])
-        builder = graph_builder(
-            frames.phones, replace(_COSTS, pace=min(2 * round(self.pace / 2), 24) * (self.pace > 11))
-        )
+        pace = min(2 * round(self.pace / 2), _SLOWEST) if self.pace > _SLOW else 0
+        builder = graph_builder(frames.phones, replace(_COSTS, pace=pace))
         moves = np.zeros((scores.shape[1], 2), np.float32)
         return np.array(
             [viterbi(scores.astype(np.float32), moves, *builder.build(text)[:4], False)[1] for text in texts]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -17,6 +17,7 @@ from phonanomaly.storage.progress import fingerprint
 
 WHISPER, WAV2VEC = "openai/whisper-small", "facebook/wav2vec2-base-960h"
 ADAPTED, PUBLISHED = "adapted recognizer", "published recognizer"
+WAV2VEC_FILES = ("config.json",)
 _WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json")
 
 
@@ -51,7 +52,7 @@ class StoredRecognizer:
                 digest.update(b"%d" % file.seek(max(path.stat().st_size - 2**20, 0)) + file.read())
         return digest.hexdigest()[:24]
 
-    @property
+    @cached_property
     def key(self) -> str:
         return fingerprint(self.about, *sorted(self.checkpoint.glob("*")))
 
@@ -92,15 +93,16 @@ class StoredRecognizer:
         return CtcRecognizer(Encoder.load(self.checkpoint), head, self.settings["alphabet"], languages)
 
 
-def open_recognizer(model: str | Path | None = None, extra: str = "asr") -> StoredRecognizer:
+def open_recognizer(model: str | Path | None = None) -> StoredRecognizer:
     """`model` is a trained folder, a folder that holds a Whisper checkpoint, or the name of one on Hugging Face."""
-    require_installed(extra)
+    require_installed("asr")
     name = str(model or WHISPER)
     if not is_model(Path(name)):
         return StoredRecognizer(portable(name), find_checkpoint(name, _WHISPER_FILES))
     folder = load_model(Path(name), ADAPTED, PUBLISHED)
     name = folder.settings["checkpoint"]
-    stored = StoredRecognizer(name, find_checkpoint(name, _WHISPER_FILES[: 3 if folder.kind == ADAPTED else 1]), folder)
+    needed = _WHISPER_FILES if folder.kind == ADAPTED else WAV2VEC_FILES
+    stored = StoredRecognizer(name, find_checkpoint(name, needed), folder)
     if stored.checkpoint_id != folder.settings["checkpoint_id"]:
         raise ModelError(f"The weights of {name} are not those on which {model} was trained. Train it again.")
     return stored
@@ -116,6 +118,6 @@ def portable(name: str) -> str:
     return str(Path(name).absolute()) if Path(name).is_dir() else name
 
 
-def text_mark(words: Iterable[str]) -> str:
-    """A short digest, by which a model knows a text that it was trained on."""
+def mark(*words: str) -> str:
+    """A short digest, by which a model knows the texts and speakers that it was trained on without naming them."""
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

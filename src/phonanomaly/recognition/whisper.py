@@ -60,12 +60,11 @@ class Whisper:
 
     def merged(self) -> "Whisper":
         """The same network with its adapters added into the weights, where they cost nothing."""
-        sums = {
-            f"{name}.weight": (weight + (down @ up).T).to(weight.dtype)
-            for name, (down, up) in self.adapters.items()
-            for weight in [self.weights[f"{name}.weight"]]
-        }
-        return replace(self, weights={**self.weights, **sums}, adapters={})
+        weights = dict(self.weights)
+        for name, (down, up) in self.adapters.items():
+            weight = weights[f"{name}.weight"]
+            weights[f"{name}.weight"] = (weight + (down @ up).T).to(weight.dtype)
+        return replace(self, weights=weights, adapters={})
 
     @property
     def end(self) -> int:

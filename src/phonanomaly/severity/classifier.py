@@ -1,6 +1,6 @@
 """A trained classifier: the weighted sum of its members' scores.
 
-Utterances are the rows of a table, with a column for each feature and, for the networks, MFCC frames in `map`.
+Utterances are the rows of a table, with a column for each feature and, for the networks, MFCC frames in MAP.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phonanomaly.severity.feature_sets import COEFFICIENTS
+from phonanomaly.severity.feature_sets import COEFFICIENTS, MAP
 from phonanomaly.severity.predictors import Predictor, softmax
 
 _FURTHEST = 5  # standard deviations: one mistracked measure may not decide alone
@@ -33,8 +33,8 @@ class Scaler:
 
     @classmethod
     def of_maps(cls, utterances: pd.DataFrame, most_frames: int) -> "Scaler":
-        frames = np.concatenate(utterances["map"].tolist())
-        longest = int(np.clip(utterances["map"].map(len).max(), 20, most_frames))
+        frames = np.concatenate(utterances[MAP].tolist())
+        longest = int(np.clip(utterances[MAP].map(len).max(), 20, most_frames))
         return cls((), frames.mean(axis=0), frames.std(axis=0) + 1e-9, longest)
 
     def keeping(self, indices: np.ndarray) -> "Scaler":
@@ -46,7 +46,7 @@ class Scaler:
             values = (utterances[list(self.columns)].to_numpy(float) - self.mean) / self.spread
             return np.nan_to_num(values).clip(-_FURTHEST, _FURTHEST)
         maps = np.zeros((len(utterances), COEFFICIENTS, self.frames), np.float32)
-        for padded, frames in zip(maps, utterances["map"], strict=True):
+        for padded, frames in zip(maps, utterances[MAP], strict=True):
             padded[:, : len(frames)] = ((frames[: self.frames] - self.mean) / self.spread).T
         return maps
 
@@ -67,7 +67,9 @@ class Classifier:
     def probabilities(self, utterances: pd.DataFrame) -> np.ndarray:
         """(n, labels), as if the labels were equally common."""
         scores = np.zeros((len(utterances), len(self.labels)))
-        for member in self.members if len(utterances) else ():
+        if utterances.empty:
+            return scores
+        for member in self.members:
             scores += member.weight * member.predictor.scores(member.scaler(utterances))
         return softmax(scores)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from phonanomaly.core import PhonanomalyError
-from phonanomaly.severity.feature_sets import resolve_features
+from phonanomaly.severity.feature_sets import MAP, resolve_features
 
 NETWORKS = ("dnn", "cnn", "lstm")
 METHODS = ("blend", "logistic", "ordinal", "svm", "forest", "mlp", "linear-svm", *NETWORKS)
@@ -14,7 +14,7 @@ _DEPTHS = {"dnn": 4, "cnn": 6}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class ClassifierDesign:
     method: str = "blend"
     """blend, logistic, ordinal, svm, forest, mlp, linear-svm, dnn, cnn or lstm."""
     features: str = ""
@@ -62,7 +62,7 @@ class Design:
 
     def columns(self) -> tuple[str, ...]:
         """What has to be measured in each utterance."""
-        return tuple(dict.fromkeys(name for names in self.feature_sets().values() for name in names)) or ("map",)
+        return tuple(dict.fromkeys(name for names in self.feature_sets().values() for name in names)) or (MAP,)
 
 
-DEFAULT_DESIGN = Design()
+DEFAULT_DESIGN = ClassifierDesign()

@@ -1,6 +1,6 @@
 """The features of each utterance of a recording."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from phonanomaly.core import CATEGORIES, FRAME, Audio, Recording, RecordingError
 from phonanomaly.prosody.contours import HOP, widen
 from phonanomaly.prosody.measurement import Speech, describe, find_nuclei, find_speech
 from phonanomaly.prosody.timeline import LOUDER_THAN_BREATH
-from phonanomaly.severity.feature_sets import FEATURE_SETS, PARTS, SILENCE_BANDS, is_measure
+from phonanomaly.severity.feature_sets import FEATURE_SETS, MAP, PARTS, SILENCE_BANDS, is_measure
 from phonanomaly.severity.pieces import cut_pieces
 
 _MARGIN = 10  # frames left around a piece, and kept clear of speech in a silence
@@ -27,14 +27,22 @@ class JudgedPhone:
     abnormal: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Utterances:
+    """The pieces of one recording."""
+
+    spans: np.ndarray  # (n, 2) seconds
+    values: np.ndarray  # (n, the columns but MAP); NaN where one could not be measured
+    maps: list[np.ndarray]  # each one's MFCC frames, if MAP is among the columns
+
+
 def extract_utterances(
     recording: Recording,
     audio: Audio,
     frames: Frames,
-    columns: Collection[str],
+    columns: Sequence[str],
     judged: Sequence[JudgedPhone] = (),
-) -> list[dict[str, Any]]:
-    """One row for each piece of the recording, with its start, its end and these columns. `map` is MFCC frames."""
+) -> Utterances:
     classes = frames.classes()
     speech = find_speech(recording, audio, None, classes)
     if speech is None:
@@ -46,14 +54,14 @@ def extract_utterances(
     posteriors = frames.phone_posteriors() if "clarity" in wanted else None
     owners = np.searchsorted([(speech.first + start) * FRAME for start, _ in pieces[1:]], [p.time for p in judged])
 
-    rows = []
+    spans, rows = [], []
     for number, (start, end) in enumerate(pieces):
         span = Segment((speech.first + start) * FRAME, (speech.first + end) * FRAME)
         spoken = speech.first + start + np.flatnonzero(speaking[start:end])
         values: dict[str, Any] = {}
         if any(map(is_measure, columns)):
             values |= _prosody(recording, audio, classes, speech if len(pieces) == 1 else None, span)
-        if "map" in columns or wanted & {"mfcc13", "mfcc39", "mfcc65"}:
+        if MAP in columns or wanted & {"mfcc13", "mfcc39", "mfcc65"}:
             values |= _cepstral(speech.signal.frames[start:end][counted[start:end]].ravel())
         if posteriors is not None:
             values |= _clarity(posteriors[spoken], classes[spoken])
@@ -66,8 +74,10 @@ def extract_utterances(
         if "silence" in wanted:
             first = max(start - _SILENCE_REACH, 0)
             values |= _silence(audio, speech.first + first + np.flatnonzero(quiet[first : end + _SILENCE_REACH]))
-        rows.append({"start": span.start, "end": span.end, **{name: values.get(name) for name in columns}})
-    return rows
+        spans.append((span.start, span.end))
+        rows.append(values)
+    numbers = np.array([[row.get(name) for name in columns if name != MAP] for row in rows], float)
+    return Utterances(np.array(spans), numbers, [row[MAP] for row in rows] if MAP in columns else [])
 
 
 def _prosody(
@@ -84,7 +94,7 @@ def _cepstral(samples: np.ndarray) -> dict[str, Any]:
     frames = mfcc(samples, HOP // 2)
     slope = deltas(frames)
     means = _named("mfcc39", frames.mean(axis=0), slope.mean(axis=0), deltas(slope).mean(axis=0))
-    return {"map": frames, **means, **_named("mfcc65", *(part.mean(axis=0) for part in np.array_split(frames, PARTS)))}
+    return {MAP: frames, **means, **_named("mfcc65", *(part.mean(axis=0) for part in np.array_split(frames, PARTS)))}
 
 
 def _clarity(posteriors: np.ndarray, classes: np.ndarray) -> dict[str, float]:

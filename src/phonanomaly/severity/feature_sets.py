@@ -5,6 +5,9 @@ from phonanomaly.prosody import FEATURE_GROUPS, FEATURES
 
 COEFFICIENTS, PARTS, WIDTH, SPECTRUM_BANDS, SILENCE_BANDS = 13, 5, 256, 80, 20
 
+#: Stands among an utterance's columns for its MFCC frames, which the networks take.
+MAP = "map"
+
 
 def _numbered(prefix: str, count: int) -> tuple[str, ...]:
     return tuple(f"{prefix}_{number}" for number in range(count))
@@ -32,18 +35,16 @@ FEATURE_SETS = {
     "silence": (*_numbered("silence_mean", SILENCE_BANDS), *_numbered("silence_std", SILENCE_BANDS)),
 }
 
-_MEASURES = tuple(
-    dict.fromkeys(name for key in ("prosody", "delivery", "clarity", "anomaly") for name in FEATURE_SETS[key])
-)
+_MEASURES = dict.fromkeys(name for key in ("prosody", "delivery", "clarity", "anomaly") for name in FEATURE_SETS[key])
 
 
 def resolve_features(names: str) -> dict[str, tuple[str, ...]]:
     """The columns of each named set. Measures named singly make one more set. Commas, spaces or + part the names."""
     wanted = names.lower().replace("+", " ").replace(",", " ").split()
-    unknown = [name for name in wanted if name not in FEATURE_SETS and name not in _MEASURES]
-    if unknown or not wanted:
+    unknown = [name for name in wanted or [names] if name not in FEATURE_SETS and name not in _MEASURES]
+    if unknown:
         raise PhonanomalyError(
-            f'There is no feature "{"".join(unknown[:1])}". The sets are: {", ".join(FEATURE_SETS)}. '
+            f'There is no feature "{unknown[0]}". The sets are: {", ".join(FEATURE_SETS)}. '
             f"The single measures are: {', '.join(_MEASURES)}."
         )
     sets = {name: FEATURE_SETS[name] for name in wanted if name in FEATURE_SETS}

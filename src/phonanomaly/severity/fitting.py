@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.severity.classifier import Classifier, Member, Scaler
-from phonanomaly.severity.design import Design
+from phonanomaly.severity.design import ClassifierDesign
 from phonanomaly.severity.feature_sets import is_measure
 from phonanomaly.severity.labels import is_ordered, sort_labels
 from phonanomaly.severity.learners import LEARNERS
@@ -44,7 +44,7 @@ class Examples:
         return weights / weights.mean()
 
 
-def fit_classifier(utterances: pd.DataFrame, design: Design, shares_speakers: bool = False) -> Classifier:
+def fit_classifier(utterances: pd.DataFrame, design: ClassifierDesign, shares_speakers: bool = False) -> Classifier:
     """Tune each member on folds of the labelled utterances, and weigh it by how it does on the ones held out."""
     labels = sort_labels(utterances["label"])
     examples, folds = Examples.of(utterances, labels), tuning_folds(utterances, shares_speakers)
@@ -87,7 +87,7 @@ def calibrate(scores: np.ndarray, examples: Examples) -> tuple[np.ndarray, float
     return found.x, found.fun
 
 
-def fit_scaler(examples: Examples, columns: Sequence[str], design: Design) -> Scaler:
+def fit_scaler(examples: Examples, columns: Sequence[str], design: ClassifierDesign) -> Scaler:
     """The scaler of the columns that selection keeps."""
     scaler = Scaler.of_columns(examples.utterances, columns)
     if not design.select:
@@ -100,7 +100,7 @@ def fit_scaler(examples: Examples, columns: Sequence[str], design: Design) -> Sc
     return scaler.keeping(np.union1d(kept, np.flatnonzero(~offered)))
 
 
-def _plan_members(design: Design, labels: Sequence[str]) -> list[tuple[str, str, Sequence[str]]]:
+def _plan_members(design: ClassifierDesign, labels: Sequence[str]) -> list[tuple[str, str, Sequence[str]]]:
     """Each member's learner, and the name and columns of its features. A blend has members for each feature set."""
     sets = design.feature_sets()
     if design.method != "blend":
@@ -114,7 +114,12 @@ def _plan_members(design: Design, labels: Sequence[str]) -> list[tuple[str, str,
 
 
 def _fit_member(
-    examples: Examples, folds: list[np.ndarray], design: Design, learner: str, name: str, columns: Sequence[str]
+    examples: Examples,
+    folds: list[np.ndarray],
+    design: ClassifierDesign,
+    learner: str,
+    name: str,
+    columns: Sequence[str],
 ) -> tuple[Member, np.ndarray]:
     """The member with the best settings of its grid, and their scores for the utterances that the folds hold out."""
     fit, grid = LEARNERS[learner].fit, LEARNERS[learner].grid

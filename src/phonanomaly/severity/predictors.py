@@ -50,7 +50,9 @@ def _kernel(arrays: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     margins = np.exp(-arrays["gamma"] * distances) @ arrays["weights"] + arrays["bias"]
     sides = np.array([np.eye(classes)[a] - np.eye(classes)[b] for a, b in combinations(range(classes), 2)])
     total = margins @ sides
-    return total if classes == 2 else np.sign(margins) @ sides / 2 + total / (3 * (np.abs(total) + 1)), inputs
+    if classes == 2:
+        return total, inputs
+    return np.sign(margins) @ sides / 2 + total / (3 * (np.abs(total) + 1)), inputs
 
 
 def _forest(arrays: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -50,7 +50,7 @@ def outer_folds(utterances: pd.DataFrame, split: str, folds: int = MOST_FOLDS, s
         masks = _deal(_takes(utterances), utterances["label"], 5, seed)[:1]
     else:
         masks = [utterances["recording"].str.contains(_UNCOMMON_WORD).to_numpy()]
-    if not all(mask.any() and _leaves_every_label(utterances, mask) for mask in masks):
+    if not all(_is_usable(utterances, mask) for mask in masks):
         hint = " It needs UA-Speech's file names, such as F02_B1_UW7_M5." if split == "joshy-uaspeech" else ""
         raise PhonanomalyError(
             f'The split "{split}" leaves nothing to test, or a label with nothing to train on.{hint}'
@@ -64,7 +64,7 @@ def tuning_folds(utterances: pd.DataFrame, shares_speakers: bool, count: int | N
     carriers = groups.groupby(utterances["label"]).transform("nunique")
     free = ~groups.isin(groups[carriers == 1]).to_numpy()
     masks = [mask & free for mask in _deal(groups, utterances["label"], count or (10 if shares_speakers else 7), 0)]
-    return [mask for mask in masks if mask.any() and _leaves_every_label(utterances, mask)]
+    return [mask for mask in masks if _is_usable(utterances, mask)]
 
 
 def _takes(utterances: pd.DataFrame) -> pd.Series:
@@ -79,5 +79,6 @@ def _deal(groups: pd.Series, labels: pd.Series, count: int, seed: int) -> list[n
     return [fold == number for number in range(min(count, len(first)))]
 
 
-def _leaves_every_label(utterances: pd.DataFrame, mask: np.ndarray) -> bool:
-    return bool(utterances["label"][~mask].nunique() == utterances["label"].nunique())
+def _is_usable(utterances: pd.DataFrame, mask: np.ndarray) -> bool:
+    """Whether a fold tests something, and leaves every label to be learnt."""
+    return bool(mask.any() and utterances["label"][~mask].nunique() == utterances["label"].nunique())

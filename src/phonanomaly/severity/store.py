@@ -10,6 +10,7 @@ from phonanomaly.acoustics import ModelSet, open_models
 from phonanomaly.anomaly.bank import detector_path
 from phonanomaly.language import Language
 from phonanomaly.severity.classifier import Classifier
+from phonanomaly.severity.feature_sets import MAP
 from phonanomaly.storage.model_folder import load_model, save_model
 
 _ACOUSTIC = "acoustic"
@@ -24,7 +25,7 @@ class StoredClassifier:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.classifier.columns() or ("map",)
+        return self.classifier.columns() or (MAP,)
 
 
 def save_classifier(

@@ -4,11 +4,11 @@ import pandas as pd
 
 from phonanomaly.core import MissingExtraError
 from phonanomaly.severity.classifier import Classifier
-from phonanomaly.severity.design import NETWORKS, Design
+from phonanomaly.severity.design import NETWORKS, ClassifierDesign
 from phonanomaly.severity.fitting import fit_classifier
 
 
-def check_installed(design: Design) -> None:
+def check_installed(design: ClassifierDesign) -> None:
     """Call it before the acoustic work."""
     if design.method in NETWORKS:
         try:
@@ -18,7 +18,7 @@ def check_installed(design: Design) -> None:
             raise MissingExtraError(f"Training the {design.method.upper()}", "train") from error
 
 
-def fit(utterances: pd.DataFrame, design: Design, shares_speakers: bool = False) -> Classifier:
+def fit(utterances: pd.DataFrame, design: ClassifierDesign, shares_speakers: bool = False) -> Classifier:
     if design.method in NETWORKS:
         from phonanomaly.training.severity_networks import fit_network
 

@@ -14,8 +14,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from phonanomaly.core import PhonanomalyError
+from phonanomaly.recognition.precision import fastest_type
 from phonanomaly.severity.classifier import Classifier, Member, Scaler
-from phonanomaly.severity.design import Design
+from phonanomaly.severity.design import ClassifierDesign
 from phonanomaly.severity.feature_sets import COEFFICIENTS
 from phonanomaly.severity.fitting import Examples, calibrate, fit_scaler
 from phonanomaly.severity.labels import sort_labels
@@ -73,7 +74,7 @@ def _derivative(maps: Tensor) -> Tensor:
     return (padded[..., 3:-1] - padded[..., 1:-3] + 2 * (padded[..., 4:] - padded[..., :-4])) / 10
 
 
-def build_network(design: Design, width: int, examples: int, classes: int) -> Network:
+def build_network(design: ClassifierDesign, width: int, examples: int, classes: int) -> Network:
     """`width` is the number of features, or of frames in a map."""
     if design.method == "lstm":
         units = max(1, round(examples / (design.alpha * (COEFFICIENTS + classes))))
@@ -96,7 +97,7 @@ def build_network(design: Design, width: int, examples: int, classes: int) -> Ne
     return network.to(memory_format=torch.channels_last)
 
 
-def fit_network(utterances: pd.DataFrame, design: Design, shares_speakers: bool = False) -> Classifier:
+def fit_network(utterances: pd.DataFrame, design: ClassifierDesign, shares_speakers: bool = False) -> Classifier:
     """Train on three quarters of the utterances, and keep the epoch with the least loss on the rest."""
     labels = sort_labels(utterances["label"])
     folds = tuning_folds(utterances, shares_speakers, 4)
@@ -123,10 +124,12 @@ def fit_network(utterances: pd.DataFrame, design: Design, shares_speakers: bool 
     return Classifier(labels, (Member(scaler, predictor, float(weight), tuning),))
 
 
-def _train(network: Network, design: Design, seen: tuple[Tensor, ...], held_out: tuple[Tensor, ...]) -> tuple[int, int]:
+def _train(
+    network: Network, design: ClassifierDesign, seen: tuple[Tensor, ...], held_out: tuple[Tensor, ...]
+) -> tuple[int, int]:
     """Leaves the network as it was after its best epoch. Returns that epoch and the last."""
     # Where the processor has bfloat16, it more than doubles the speed of convolutions.
-    halved = design.method == "cnn" and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    halved = design.method == "cnn" and fastest_type() == torch.bfloat16
 
     def loss(part: tuple[Tensor, ...], batch: Tensor) -> Tensor:
         inputs, classes, weights = (tensor[batch] for tensor in part)

@@ -7,8 +7,8 @@ import pytest
 from phonanomaly.core import PhonanomalyError, Recording, Turn
 from phonanomaly.evaluation.commands import score_tables
 from phonanomaly.language import load_language
-from phonanomaly.pipeline.commands import name_commands
-from phonanomaly.recognition.commands.design import Design, Protocol
+from phonanomaly.pipeline.takes import name_commands
+from phonanomaly.recognition.commands.design import CommandsDesign, CommandsProtocol
 from phonanomaly.recognition.commands.spelling import spell
 from phonanomaly.recognition.commands.takes import Take
 from phonanomaly.recognition.commands.trials import draw_trials
@@ -28,10 +28,12 @@ def test_warping_by_hand():
     np.testing.assert_allclose(warp(costs, np.array([0, 2, 6])), [4 / 5, 0])
 
 
-@pytest.mark.parametrize("protocol", [Protocol(), Protocol(test_share=0.4), Protocol(split="pooled", draws=5)])
+@pytest.mark.parametrize(
+    "protocol", [CommandsProtocol(), CommandsProtocol(test_share=0.4), CommandsProtocol(split="pooled", draws=5)]
+)
 def test_an_utterance_is_never_tested_on_its_other_microphone(protocol):
     takes, recordings, rows = corpus("yes yes yes go go once")
-    trials = list(draw_trials(takes, recordings, protocol.settled(Design()), 0))
+    trials = list(draw_trials(takes, recordings, protocol.settled(CommandsDesign()), 0))
     assert trials
     for trial in trials:
         assert trial.tests
@@ -43,14 +45,14 @@ def test_an_utterance_is_never_tested_on_its_other_microphone(protocol):
 
 def test_a_homophone_is_neither_a_rival_nor_other_speech():
     takes, recordings, rows = corpus("no no know know yes yes", "A")
-    for trial in draw_trials(takes, recordings, Protocol().settled(Design()), 0):
+    for trial in draw_trials(takes, recordings, CommandsProtocol().settled(CommandsDesign()), 0):
         assert sorted(rows[n][2] for n in trial.training) in (["no", "yes"], ["know", "yes"])
         assert not trial.others
 
 
 def test_an_unseen_speaker_gives_no_training_take():
     takes, recordings, rows = corpus("yes go", "ABC")
-    trials = list(draw_trials(takes, recordings, Protocol(split="speakers").settled(Design()), 0))
+    trials = list(draw_trials(takes, recordings, CommandsProtocol(split="speakers").settled(CommandsDesign()), 0))
     heard = [["".join(sorted({rows[n][0] for n in part})) for part in (t.training, t.tests)] for t in trials]
     assert heard == [["BC", "A"], ["AC", "B"], ["AB", "C"]]
 
@@ -58,7 +60,7 @@ def test_an_unseen_speaker_gives_no_training_take():
 def test_a_take_without_speech_is_tested_but_never_learnt():
     takes, recordings, _ = corpus("yes yes go go up up", "A", ["head"])
     takes[0], takes[4], takes[5] = Take("yes", None), Take("up", None), Take("up", None)
-    for trial in draw_trials(takes, recordings, Protocol().settled(Design()), 0):
+    for trial in draw_trials(takes, recordings, CommandsProtocol().settled(CommandsDesign()), 0):
         assert 1 in trial.training
         assert 0 in trial.tests
 
@@ -79,6 +81,7 @@ def test_commands_are_named_as_people_type_them():
     texts = ["Lights on", "lights  on!", "lights_on", "volume +", "volume -", "1.5", "15"]
     recordings = [Recording(str(n), Path(), str(n), (Turn(text),)) for n, text in enumerate(texts)]
     assert [each.metadata["command"] for each in name_commands(recordings)] == [*["Lights on"] * 3, *texts[3:]]
+    assert name_commands(recordings[::-1])[-1].metadata["command"] == "Lights on"
 
 
 def test_each_interval_of_a_transcript_is_a_take():
@@ -89,13 +92,13 @@ def test_each_interval_of_a_transcript_is_a_take():
 @pytest.mark.parametrize(
     ("kind", "choices", "message"),
     [
-        (Design, {"method": "hmm"}, "few-shot or ensemble"),
-        (Design, {"method": "ensemble", "k": 10}, "0.1 for 10%"),
-        (Design, {"k": 0.5}, "goes with --method ensemble"),
-        (Protocol, {"split": "random"}, "personal, pooled, speakers"),
-        (Protocol, {"test_share": 20}, "0.2 for 20%"),
-        (Protocol, {"takes": 1, "sweep": True}, "neither"),
-        (Protocol, {"takes": 0}, "at least 1"),
+        (CommandsDesign, {"method": "hmm"}, "few-shot or ensemble"),
+        (CommandsDesign, {"method": "ensemble", "k": 10}, "0.1 for 10%"),
+        (CommandsDesign, {"k": 0.5}, "goes with --method ensemble"),
+        (CommandsProtocol, {"split": "random"}, "personal, pooled, speakers"),
+        (CommandsProtocol, {"test_share": 20}, "0.2 for 20%"),
+        (CommandsProtocol, {"takes": 1, "sweep": True}, "neither"),
+        (CommandsProtocol, {"takes": 0}, "at least 1"),
     ],
 )
 def test_impossible_choices_are_refused(kind, choices, message):

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from itertools import pairwise
+from unittest.mock import DEFAULT, Mock
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,11 @@ import soundfile
 import phonanomaly
 from phonanomaly.acoustics import store
 from phonanomaly.cli import app
-from phonanomaly.core import ModelError, PhonanomalyError
-from phonanomaly.corpus import read_audio
+from phonanomaly.core import Audio, ModelError, PhonanomalyError, Recording, Turn
+from phonanomaly.corpus import read_audio, read_corpus
 from phonanomaly.export.tables import read_output
-from phonanomaly.recognition.commands.design import Design, Protocol
+from phonanomaly.recognition.commands import methods
+from phonanomaly.recognition.commands.design import CommandsDesign, CommandsProtocol
 from phonanomaly.recognition.commands.few_shot import THRESHOLD
 from phonanomaly.storage.resources import CORPORA
 
@@ -83,6 +86,30 @@ def test_a_transcript_cannot_sway_the_answer(takes, model):
     pd.testing.assert_frame_equal(plain.commands, misled.commands)
 
 
+def test_an_unexpected_error_costs_one_answer_and_only_that_is_sought_again(takes, model, tmp_path, monkeypatch):
+    listen = Mock(side_effect=[ZeroDivisionError("oops"), *[DEFAULT] * 5], wraps=methods.hear)
+    monkeypatch.setattr(methods, "hear", listen)
+    first, second = (phonanomaly.recognize(takes / "2", tmp_path, model=model).commands for _ in range(2))
+    assert first["message"].str.contains("ZeroDivisionError").sum() == 1
+    assert (second["command"].tolist(), listen.call_count) == (COMMANDS, 6)
+
+
+def test_each_marked_interval_is_answered(takes, model):
+    sounds = [read_audio(takes / "1" / word / "take1.wav").samples for word in COMMANDS]
+    edges = np.cumsum([0, *map(len, sounds)]) / 16000
+    session = Recording("all", Audio(np.concatenate(sounds)), "P", tuple(Turn("?", *each) for each in pairwise(edges)))
+    table = phonanomaly.recognize(session, model=model).commands
+    assert (table["recording"][0], table["nearest"].tolist()) == ("all/1", COMMANDS)
+
+
+@pytest.mark.parametrize("method", ["few-shot", "ensemble"])
+def test_the_order_of_the_takes_does_not_change_the_model(takes, tmp_path, method):
+    recordings = [each for each in read_corpus(takes) if each.audio.parent.name in COMMANDS[:2]]
+    for name, order in (("a", recordings), ("b", recordings[::-1])):
+        phonanomaly.train_commands(order, tmp_path / name, from_folders=True, design=CommandsDesign(method=method))
+    assert (tmp_path / "a/model.json").read_bytes() == (tmp_path / "b/model.json").read_bytes()
+
+
 def test_a_moved_model_needs_none_of_the_shipped_ones(takes, model, tmp_path, monkeypatch):
     before = phonanomaly.recognize(takes / "1", model=model).commands
     moved = shutil.copytree(model, tmp_path / "moved")
@@ -100,7 +127,9 @@ def test_a_damaged_or_occupied_folder_is_refused(takes, model, tmp_path):
         phonanomaly.train_commands(takes / "2", model, from_folders=True)
 
 
-@pytest.mark.parametrize("design", [Design(), Design(spelling=False), Design(method="ensemble")])
+@pytest.mark.parametrize(
+    "design", [CommandsDesign(), CommandsDesign(spelling=False), CommandsDesign(method="ensemble")]
+)
 def test_names_need_not_be_what_is_said(takes, tmp_path, design):
     names = ["=SUM(A1)", "007", "lights on", "🙂", "null"]
     audio = [str(takes / "2" / word / "take2.wav") for word in COMMANDS]
@@ -155,7 +184,7 @@ def test_evaluating_a_stored_model_and_a_design(takes, model, tmp_path):
 
 
 def test_the_ensemble_on_real_digits(shared):
-    manifest, design = shared / "data/digits/manifest.csv", Design(method="ensemble")
+    manifest, design = shared / "data/digits/manifest.csv", CommandsDesign(method="ensemble")
     result = phonanomaly.evaluate_commands(manifest, where={"speaker": "theo"}, design=design)
     assert result.scores["accuracy"][0] >= 0.97
     assert result.scores["accuracy"][0] >= result.members["accuracy"].mean() - 1e-9
@@ -163,5 +192,7 @@ def test_the_ensemble_on_real_digits(shared):
 
 def test_one_take_of_real_dysarthric_words(shared):
     where = {"speaker": "M02", "task": "word"}
-    result = phonanomaly.evaluate_commands(shared / "data/torgo/manifest.csv", where=where, protocol=Protocol(draws=5))
+    result = phonanomaly.evaluate_commands(
+        shared / "data/torgo/manifest.csv", where=where, protocol=CommandsProtocol(draws=5)
+    )
     assert result.scores["accuracy"][0] >= 0.75

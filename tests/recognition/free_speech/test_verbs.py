@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 
 import phonanomaly
 from phonanomaly import PhonanomalyError
+from phonanomaly.core import Audio, Recording, Turn
 from phonanomaly.corpus import read_audio, read_tiers
 from phonanomaly.export.tables import read_output
 from phonanomaly.recognition import store
@@ -19,10 +22,11 @@ from phonanomaly.recognition.speech import Reading
 
 @pytest.fixture
 def dictated(monkeypatch, tiny_whisper):
-    """Its `texts` are the next readings."""
+    """Its `texts` are the next readings, for the recordings in the order given."""
     recognizer = SimpleNamespace(texts=[], read=lambda piece: Reading(recognizer.texts.pop(0), 0.9))
     monkeypatch.setattr(store, "WHISPER", str(tiny_whisper))
     monkeypatch.setattr(store.StoredRecognizer, "recognizer", recognizer)
+    monkeypatch.setattr("phonanomaly.pipeline.running.in_order", lambda recordings, seconds: list(seconds))
     return recognizer
 
 
@@ -34,13 +38,33 @@ def test_silence_and_noise_give_no_words(dictated):
     assert table.message.str.contains("No speech|is silent").all()
 
 
-def test_a_long_recording_comes_in_timed_pieces(dictated, phrases):
-    samples = read_audio(phonanomaly.corpus.read_corpus(phrases)[0].audio).samples
-    phrase = samples[int(phrases.start[0] * 16000) : int(phrases.end[0] * 16000)]
+@pytest.fixture(scope="module")
+def interview(phrases):
+    """Two phrases, the second of which starts after 40 s."""
+    samples, sound = read_audio(phrases.audio[0]).samples, np.zeros(16000 * 45, np.float32)
+    for row, start in zip(phrases.itertuples(), (0, 16000 * 40), strict=False):
+        phrase = samples[int(row.start * 16000) : int(row.end * 16000)]
+        sound[start : start + len(phrase)] = phrase
+    return Recording("interview", Audio(sound), "P")
+
+
+def test_a_long_recording_comes_in_timed_pieces(dictated, interview):
     dictated.texts += ["One.", "Two."]
-    result = phonanomaly.transcribe((np.concatenate([phrase, np.zeros(16000 * 35, np.float32), phrase]), 16000))
+    result = phonanomaly.transcribe(interview)
     assert result.transcripts.text[0] == "One. Two."
-    assert result.pieces.start[1] == pytest.approx(35 + len(phrase) / 16000, abs=0.35)
+    assert result.pieces.start[1] == pytest.approx(40, abs=0.35)
+
+
+def test_a_run_that_was_stopped_goes_on_within_the_recording(dictated, interview, tmp_path):
+    dictated.read = Mock(side_effect=[Reading("One.", 0.9), KeyboardInterrupt, Reading("Two.", 0.9)])
+    with pytest.raises(KeyboardInterrupt):
+        phonanomaly.transcribe(interview, tmp_path)
+    assert phonanomaly.transcribe(interview, tmp_path).transcripts.text[0] == "One. Two."
+
+
+def test_speech_outside_the_marked_turns_is_no_error_of_the_recognisers(dictated, interview):
+    dictated.texts += ["Two.", "Two."]
+    assert phonanomaly.evaluate_recognizer(replace(interview, turns=(Turn("two", 39, 45),))).speakers.wer[0] == 0
 
 
 def test_edits_survive_and_nothing_is_done_twice(dictated, phrases, tmp_path):
@@ -104,13 +128,13 @@ def test_adapting(tiny_whisper, phrases, tmp_path):
     assert np.mean(trained.losses[-4:]) < np.mean(trained.losses[:4])
     assert trained.pronunciations.share.between(0.1, 1).all()
     name = "encoder.layers.0.fc1.weight"
-    before, after = (store.open_recognizer(path).recognizer.whisper.weights[name] for path in (base, trained.path))
+    before, after = (store.open_recognizer(path).recognizer.whisper.weights[name] for path in (base, trained.folder))
     assert not before.equal(after)
-    table = phonanomaly.evaluate_recognizer(phrases[:3], model=trained.path, jobs=1).transcripts
+    table = phonanomaly.evaluate_recognizer(phrases[:3], model=trained.folder, jobs=1).transcripts
     assert table.status.tolist() == ["unscored", "unscored", "ok"]
     (base / "model.safetensors").write_bytes(b"other")
     with pytest.raises(PhonanomalyError, match="not those on which"):
-        phonanomaly.transcribe(phrases, model=trained.path)
+        phonanomaly.transcribe(phrases, model=trained.folder)
     with pytest.raises(PhonanomalyError, match="damaged"):
         phonanomaly.transcribe(phrases, model=base)
 
@@ -122,7 +146,9 @@ def test_the_published_recogniser_learns_in_stages(tiny_wav2vec, phrases, tmp_pa
     )
     phonanomaly.train_recognizer(phrases[1:2], tmp_path / "b", model=tmp_path / "a", epochs=80, **options)
     assert phonanomaly.evaluate_recognizer(phrases[1:2], model=tmp_path / "b", in_sample=True).speakers.cer[0] < 0.2
-    assert len(json.loads((tmp_path / "b/model.json").read_text())["settings"]["stages"]) == 2
+    settings = json.loads((tmp_path / "b/model.json").read_text())["settings"]
+    assert len(settings["stages"]) == 2
+    assert not {"S", "T"} & set(settings["speakers"])  # a model that is passed on names nobody
     corpus = pd.concat([phrases[:3].assign(speaker="new"), phrases[3:].assign(speaker="T")])
     messages = phonanomaly.evaluate_recognizer(corpus, model=tmp_path / "b").transcripts.message
     assert messages.str.extract("trained on this (\\w+)")[0].fillna("").tolist() == ["text", "text", "", "speaker"]
@@ -149,5 +175,8 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch, phrases
     monkeypatch.setattr(store, "find_spec", lambda name: None)
     with pytest.raises(PhonanomalyError, match=r"\[asr\]"):
         phonanomaly.analyze(phrases, transcribe=True)
+    with pytest.raises(PhonanomalyError, match=r"\[asr\]"):
+        phonanomaly.transcribe(phrases, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
     with pytest.raises(PhonanomalyError, match=r"\[train\]"):
         phonanomaly.train_recognizer(phrases, tmp_path)

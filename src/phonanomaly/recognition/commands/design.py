@@ -10,7 +10,7 @@ MOST_COMMANDS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class CommandsDesign:
     method: str = "few-shot"
     """few-shot, which needs one to three takes of each command, or ensemble, the published GMM-HMMs."""
     spelling: bool = True
@@ -25,14 +25,14 @@ class Design:
             raise PhonanomalyError(f'Unknown method "{self.method}". Choose {" or ".join(METHODS)}.')
         if not 0 <= self.k <= 1:
             raise PhonanomalyError(f"--k is a share from 0 to 1, such as 0.1 for 10%, not {self.k:g}.")
-        if self.k != Design.k and self.method != "ensemble":
+        if self.k != CommandsDesign.k and self.method != "ensemble":
             raise PhonanomalyError("--k goes with --method ensemble.")
         if self.seed < 0:
             raise PhonanomalyError("--seed must be at least 0.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Protocol:
+class CommandsProtocol:
     split: str = "personal"
     """personal: a recogniser for each speaker. pooled: one for all. speakers: each is tested on the others' takes."""
     takes: int | None = None
@@ -60,7 +60,7 @@ class Protocol:
         if self.split == "speakers" and (self.test_share or self.sweep):
             raise PhonanomalyError("--split speakers tests all of each speaker's takes, so it has no test share.")
 
-    def settled(self, design: Design) -> "Protocol":
+    def settled(self, design: CommandsDesign) -> "CommandsProtocol":
         """With the defaults of this method filled in."""
         takes, share = self.takes, self.test_share
         if not (takes or share or self.split == "speakers"):
@@ -69,7 +69,7 @@ class Protocol:
         return replace(self, takes=takes, test_share=share, draws=self.draws or (10 if takes else 1))
 
 
-DEFAULT_DESIGN, DEFAULT_PROTOCOL = Design(), Protocol()
+DEFAULT_DESIGN, DEFAULT_PROTOCOL = CommandsDesign(), CommandsProtocol()
 
 
 def check_threshold(threshold: float | None) -> None:

@@ -1,7 +1,7 @@
 """Recognising commands from one take each: by likeness to the takes, and by fit to the spelling."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ class FewShot:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         settings = {"commands": self.commands, "spellings": self.spellings, "threshold": self.threshold}
-        return settings, {field.name: getattr(self, field.name) for field in fields(self)[4:]}
+        return settings, {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray], language: Language) -> "FewShot":
@@ -84,9 +84,8 @@ def enrol(takes: Sequence[Take[Sound]], language: Language) -> FewShot:
     templates = np.vstack([_project(sound.states, centre, whitening) for sound in sounds])
     edges = np.cumsum([0, *(len(sound.states) for sound in sounds)])
     weights = np.array(list(WEIGHTS.values()))
-    bare = FewShot(
-        commands, language, spellings, THRESHOLD, labels, centre, whitening, templates, edges, edges, weights
-    )
+    arrays = labels, centre, whitening, templates, edges
+    bare = FewShot(commands, language, spellings, THRESHOLD, *arrays, background=np.empty(0), weights=weights)
 
     cohort = np.argsort(labels)[np.linspace(0, len(takes) - 1, min(len(takes), _COHORT)).astype(int)]
     foreign = labels[cohort, None, None] != np.arange(len(commands))[:, None]

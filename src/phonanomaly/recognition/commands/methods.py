@@ -8,9 +8,9 @@ import numpy as np
 from phonanomaly.acoustics import AcousticModel, open_models
 from phonanomaly.acoustics.frames import Spectrogram
 from phonanomaly.language import Language
-from phonanomaly.recognition.commands.few_shot import enrol
+from phonanomaly.recognition.commands.few_shot import THRESHOLD, enrol
 from phonanomaly.recognition.commands.hearing import Sound, hear
-from phonanomaly.recognition.commands.takes import Recognizer, Take
+from phonanomaly.recognition.commands.takes import CommandRecognizer, Take
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class FewShotMethod:
     model: str = "neural"
     spelling: bool = True
     name = "few-shot"
+    threshold = THRESHOLD
 
     def acoustic(self) -> AcousticModel:
         return open_models(self.model).for_language(self.language)
@@ -26,7 +27,7 @@ class FewShotMethod:
     def describe(self, spectrogram: Spectrogram) -> Sound | None:
         return hear(self.acoustic(), spectrogram)
 
-    def train(self, takes: Sequence[Take], random: np.random.Generator) -> Recognizer:
+    def train(self, takes: Sequence[Take], random: np.random.Generator) -> CommandRecognizer:
         return enrol([take if self.spelling else replace(take, spelling=()) for take in takes], self.language)
 
 
@@ -36,13 +37,14 @@ class EnsembleMethod:
 
     k: float
     name = "ensemble"
+    threshold = 0.0
 
     def describe(self, spectrogram: Spectrogram) -> np.ndarray | None:
         from phonanomaly.recognition.commands.ensemble import describe
 
         return describe(spectrogram)
 
-    def train(self, takes: Sequence[Take], random: np.random.Generator) -> Recognizer:
+    def train(self, takes: Sequence[Take], random: np.random.Generator) -> CommandRecognizer:
         from phonanomaly.recognition.commands.ensemble import train_ensemble
 
         return train_ensemble(takes, self.k, random)

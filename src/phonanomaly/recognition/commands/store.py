@@ -8,20 +8,21 @@ from phonanomaly.acoustics import open_models
 from phonanomaly.acoustics.store import save_models
 from phonanomaly.recognition.commands.few_shot import FewShot
 from phonanomaly.recognition.commands.methods import EnsembleMethod, FewShotMethod, Method
-from phonanomaly.recognition.commands.takes import Recognizer
+from phonanomaly.recognition.commands.takes import CommandRecognizer
 from phonanomaly.storage.model_folder import load_model, save_model
 
 _KIND, _ACOUSTIC = "commands", "acoustic"
 
 
 @dataclass(frozen=True, eq=False)
-class StoredRecognizer:
-    recognizer: Recognizer
+class StoredCommands:
+    folder: Path
+    recognizer: CommandRecognizer
     method: Method
     checksum: str
 
 
-def save_recognizer(path: Path, recognizer: Recognizer, method: Method) -> None:
+def save_commands(path: Path, recognizer: CommandRecognizer, method: Method) -> None:
     settings, arrays = recognizer.stored()
     files = {}
     if isinstance(method, FewShotMethod):
@@ -31,19 +32,19 @@ def save_recognizer(path: Path, recognizer: Recognizer, method: Method) -> None:
     save_model(path, _KIND, {"method": method.name, **settings}, arrays, files)
 
 
-def load_recognizer(path: str | Path) -> StoredRecognizer:
+def load_commands(path: str | Path) -> StoredCommands:
     index = Path(path).resolve() / "model.json"
     return _load(index.parent, index.stat().st_mtime_ns if index.is_file() else 0)
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, _modified: int) -> StoredRecognizer:
+def _load(path: Path, _modified: int) -> StoredCommands:
     folder = load_model(path, _KIND)
     if folder.settings["method"] == "ensemble":
         from phonanomaly.recognition.commands.ensemble import Ensemble
 
         ensemble = Ensemble.restore(folder.settings, folder.arrays)
-        return StoredRecognizer(ensemble, EnsembleMethod(ensemble.k), folder.checksum)
+        return StoredCommands(path, ensemble, EnsembleMethod(ensemble.k), folder.checksum)
     language = open_models(path / _ACOUSTIC).language(folder.settings["language"])
     recognizer = FewShot.restore(folder.settings, folder.arrays, language)
-    return StoredRecognizer(recognizer, FewShotMethod(language, str(path / _ACOUSTIC)), folder.checksum)
+    return StoredCommands(path, recognizer, FewShotMethod(language, str(path / _ACOUSTIC)), folder.checksum)

@@ -22,7 +22,7 @@ class Take(Generic[Features]):
     spelling: Spelling = ()
 
 
-class Recognizer(Protocol):
+class CommandRecognizer(Protocol):
     @property
     def commands(self) -> tuple[str, ...]: ...
 
@@ -47,8 +47,8 @@ def number_commands(takes: Sequence[Take]) -> tuple[tuple[str, ...], np.ndarray]
 def check_vocabulary(commands: Sequence[str]) -> None:
     if not 2 <= len(set(commands)) <= MOST_COMMANDS:
         raise PhonanomalyError(
-            f"A recogniser needs usable takes of 2 to {MOST_COMMANDS} commands, and these are of {len(set(commands))}"
-            f"{': ' * bool(commands)}{some(commands)}."
+            f"A recogniser needs usable takes of 2 to {MOST_COMMANDS} commands, "
+            f"and these are of {len(set(commands))}: {some(commands)}."
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonanomaly.core import Recording
-from phonanomaly.recognition.commands.design import Protocol
+from phonanomaly.recognition.commands.design import CommandsProtocol
 from phonanomaly.recognition.commands.spelling import sound_alike
 from phonanomaly.recognition.commands.takes import Take, hold_out
 
@@ -26,7 +26,7 @@ class Trial:
 
 
 def draw_trials(
-    takes: Sequence[Take], recordings: Sequence[Recording], protocol: Protocol, seed: int
+    takes: Sequence[Take], recordings: Sequence[Recording], protocol: CommandsProtocol, seed: int
 ) -> Iterator[Trial]:
     """`protocol` has `draws`, and `takes` or `test_share`."""
     speakers = sorted({recording.speaker for recording in recordings})
@@ -97,7 +97,9 @@ def _vocabulary(
     return [take.command for take in chosen]
 
 
-def _training(commands: list[list[Utterance]], protocol: Protocol, random: np.random.Generator) -> list[Utterance]:
+def _training(
+    commands: list[list[Utterance]], protocol: CommandsProtocol, random: np.random.Generator
+) -> list[Utterance]:
     if protocol.takes:
         return [own[n] for own in commands for n in random.permutation(len(own))[: protocol.takes]]
     utterances = [utterance for own in commands for utterance in own]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phonanomaly.acoustics.features import HOP
-from phonanomaly.core import FRAME, Recording, RecordingError, Segment
+from phonanomaly.core import FRAME, SAMPLE_RATE, Recording, RecordingError, Segment
 from phonanomaly.pipeline.listening import NO_SPEECH, Heard, listen
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.transcribing import reference_words, speech_pieces, spoken_words
@@ -25,8 +25,10 @@ def trimmed_turns(recording: Recording) -> list[Utterance]:
     """Each turn in plain words, without the silence before and after it. It needs no alignment."""
     reference_words(recording)
     found, pieces = [], speech_pieces(recording)[0]
+    if not pieces:
+        raise RecordingError(NO_SPEECH)
     for turn in recording.turns:
-        span = Segment(turn.start, turn.end or len(pieces[0].whole) * FRAME / HOP).frames if pieces else slice(0, 0)
+        span = Segment(turn.start, turn.end or len(pieces[0].whole) / SAMPLE_RATE).frames
         inside = [piece.span for piece in pieces if piece.span.start < span.stop and piece.span.stop > span.start]
         if inside and (words := spoken_words(turn.text, recording)):
             first, last = max(inside[0].start, span.start), min(inside[-1].stop, span.stop)
@@ -53,7 +55,7 @@ def aligned_pieces(settings: Settings, recording: Recording) -> tuple[list[tuple
             if word.index is not None and word.segment
             if piece.segment.start <= (word.segment.start + word.segment.end) / 2 < piece.segment.end
         ]
-        if text := "".join(f"{',' * word.opens_phrase} {word.text}" for word in words).lstrip(", "):
+        if text := "".join((", " if word.opens_phrase else " ") + word.text for word in words).lstrip(", "):
             examples.append((piece, f"{text[0].upper()}{text[1:]}."))
     if not examples:
         raise RecordingError("None of its words was found in the sound.")

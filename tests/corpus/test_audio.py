@@ -1,10 +1,12 @@
 import struct
 import tracemalloc
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 import soundfile as sf
+from scipy.signal import correlate
 
 from phonanomaly.core import RecordingError
 from phonanomaly.corpus import audio_from_array, probe_duration, read_audio
@@ -68,7 +70,52 @@ def test_every_form_gives_the_same_samples(tmp_path, speech, name, form, subtype
 def test_lossy_forms_and_video_are_not_shifted(tmp_path, speech, name, codec):
     path = encode(tmp_path / name, speech(rate=48000), 48000, codec, video=name == "a.mp4")
     assert_same_sound(read_audio(path), speech(), 0.1)
-    assert probe_duration(path) == pytest.approx(3, abs=0.05)
+    assert probe_duration(path) == pytest.approx(5 if name == "a.mp4" else 3, abs=0.05)
+
+
+def film(path, samples, codec, late=0.0, lost=(0, 0)):
+    """Twelve seconds of picture, with sound from `late` on, less the packets between the `lost` times."""
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+        pictures = container.add_stream("mpeg4", rate=25, width=32, height=32)
+        sound = container.add_stream(codec, rate=48000, layout="mono", options={"b": "128k"})
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.rate, frame.time_base, frame.pts = 48000, Fraction(1, 48000), round(late * 48000)
+        packets = [*sound.encode(frame), *sound.encode(None)]
+        packets = [packet for packet in packets if not lost[0] < packet.pts * packet.time_base < lost[1]]
+        for number in range(300):
+            picture = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))
+            picture.time_base, picture.pts = Fraction(1, 25), number
+            packets += pictures.encode(picture)
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv"])
+def test_times_count_from_the_start_of_a_film(tmp_path, speech, name):
+    samples = read_audio(film(tmp_path / name, speech(rate=48000), "aac", late=1.5)).samples
+    assert correlate(samples, speech()[:40000], "valid").argmax() == pytest.approx(24000, abs=16)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wmv", "wmav2"), ("a.avi", "libmp3lame"), ("a.mkv", "aac")])
+def test_a_picture_may_outlast_the_sound(tmp_path, speech, name, codec):
+    assert read_audio(film(tmp_path / name, speech(rate=48000), codec)).duration == pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_film_that_has_lost_sound_is_refused(tmp_path, speech, name):
+    with pytest.raises(RecordingError, match=r"lacks 0.5 s of sound at 1.0 s"):
+        read_audio(film(tmp_path / name, speech(rate=48000), "aac", lost=(1, 1.5)))
+    path = film(tmp_path / name, speech(12, 48000), "aac")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(RecordingError, match="truncated"):
+        read_audio(path)
+
+
+def test_a_length_guessed_from_a_quiet_start_is_not_held_against_a_file(tmp_path, speech, monkeypatch):
+    monkeypatch.setattr("phonanomaly.corpus.audio.MAX_HOURS", 25 / 3600)
+    path = encode(tmp_path / "a.aac", np.concatenate([0 * speech(10, 48000), speech(10, 48000)]), 48000, "aac")
+    assert probe_duration(path) > 25
+    assert read_audio(path).duration == pytest.approx(20, abs=0.1)
 
 
 def test_tags_around_the_sound_are_harmless(tmp_path, speech):
@@ -116,13 +163,14 @@ def test_many_channels(tmp_path, speech, name, channels):
     assert_same_sound(read_audio(write(tmp_path / name, samples)), speech(), 0.15)
 
 
-def test_two_speakers_on_two_channels_need_a_choice(tmp_path, speech):
+@pytest.mark.parametrize(("bleed", "level"), [(0.05, 1), (0.5, 1), (0.3, 0.3)])
+def test_two_speakers_on_two_channels_need_a_choice(tmp_path, speech, bleed, level):
     first = np.arange(8 * 16000) < 4 * 16000
-    left, right = speech(8) * first, speech(8, seed=1) * ~first
-    path = write(tmp_path / "a.wav", np.column_stack([left + 0.05 * right, right + 0.05 * left]))
+    left, right = speech(8) * first, level * speech(8, seed=1) * ~first
+    path = write(tmp_path / "a.wav", np.column_stack([left + bleed * right, right + bleed * left]))
     with pytest.raises(RecordingError, match=r"Channels 1 and 2 .* different speakers"):
         read_audio(path)
-    assert_same_sound(read_audio(path, 2), right + 0.05 * left, 1e-3)
+    assert_same_sound(read_audio(path, 2), right + bleed * left, 1e-3)
     with pytest.raises(RecordingError, match=r"no channel 3. It has: 1, 2"):
         read_audio(path, 3)
 

@@ -30,7 +30,8 @@ def read_audio(source: Path | str | Audio, channel: int | None = None) -> Audio:
 
     path = Path(source)
     with open_media(path) as media:
-        _require_limits(path.name, media.rate, media.channels, media.duration or 0, channel)
+        stated = 0 if media.is_estimate else media.duration or 0
+        _require_limits(path.name, media.rate, media.channels, stated, channel)
         if channel or media.channels == 1:
             return _convert(media.blocks(), media.rate, channel or 1, path.name)
         if (media.duration or np.inf) * media.rate * media.channels <= _KEPT:
@@ -50,10 +51,14 @@ def audio_from_array(samples: ArrayLike, rate: float, channel: int | None = None
     if array.dtype == np.int64:  # Python's own integers, whose type says nothing of their scale
         array = array / 32768
     array = array.reshape(len(array), -1)
-    array, rate = array.T if array.shape[1] > len(array) else array, round(rate)
+    if array.shape[1] > len(array):
+        array = array.T
+    rate = round(rate)
     _require_limits(name, rate, array.shape[1], len(array) / max(rate, 1), channel)
     blocks = np.array_split(array, len(array) // (10 * rate) + 1)
-    return _convert(blocks, rate, channel or (speech_channel(blocks, rate, name) if array.shape[1] > 1 else 1), name)
+    if not channel and array.shape[1] > 1:
+        channel = speech_channel(blocks, rate, name)
+    return _convert(blocks, rate, channel or 1, name)
 
 
 def probe_duration(source: Path | str | Audio) -> float | None:

@@ -10,6 +10,8 @@ from phonanomaly.core import RecordingError
 _FRAME, _HOP = 0.025, 0.05  # seconds
 _BAND = (300, 3400)  # Hz: above mains hum and rumble
 _NOTHING = -200.0  # dB given to digital silence
+_LOUD = 10  # dB from a channel's top level within which somebody is speaking
+_SWING = 10  # dB: two speakers, each 5 dB weaker in the other's microphone
 
 
 def speech_channel(blocks: Iterable[np.ndarray], rate: int, name: str) -> int:
@@ -27,10 +29,13 @@ def speech_channel(blocks: Iterable[np.ndarray], rate: int, name: str) -> int:
     levels = np.array(gathered).reshape(-1, block.shape[1])
     top = np.percentile(levels, 99, axis=0)
     floor = np.array([np.percentile(row[row > _NOTHING], 10) if row.max() > _NOTHING else 0 for row in levels.T])
-    rise = np.maximum(levels - np.maximum(floor, top.max() - 60) - 6, 0).mean(axis=0)
-    best = int(np.argmax(np.where(rise >= 0.8 * rise.max() - 0.1, top, -np.inf)))
-    for other in np.flatnonzero((top > floor + 15) & (top > top[best] - 30)):
-        if _take_turns(levels[:, best] - top[best], levels[:, other] - top[other]):
+    background = np.maximum(floor, top.max() - 60) + 6  # or a dead channel's dither would seem to rise
+    rise = np.maximum(levels - background, 0).mean(axis=0)
+    close = rise >= 0.8 * rise.max() - 0.1
+    best = int(np.argmax(np.where(close, top, -np.inf)))
+    lively = (top > floor + 15) & (top > top[best] - 30)
+    for other in np.flatnonzero(lively):
+        if _take_turns(levels[:, best], levels[:, other]):
             first, second = sorted((best + 1, other + 1))
             raise RecordingError(
                 f"Channels {first} and {second} of {name} seem to hold different speakers. "
@@ -49,10 +54,13 @@ def _band_levels(block: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
 
 
 def _take_turns(a: np.ndarray, b: np.ndarray) -> bool:
-    """Whether each of two channels is, for two seconds in all, near its own top level while the other is far below."""
-    half_second = round(0.5 / _HOP)
-    a, b = (np.maximum.reduceat(levels, np.arange(0, len(levels), half_second)) for levels in (a, b))
-    return all(
-        np.count_nonzero((one > -12) & (other < one - 8)) >= max(4, 0.3 * np.count_nonzero(one > -12))
-        for one, other in ((a, b), (b, a))
-    )
+    """Whether the balance between two channels swings, as it does between speakers at their own microphones.
+
+    One speaker keeps one balance, however well the other microphone hears them.
+    """
+    seconds = np.arange(0, len(a), round(1 / _HOP))
+    a, b = (10 * np.log10(np.add.reduceat(10 ** (levels.astype(float) / 10), seconds)) for levels in (a, b))
+    loud = (a > np.percentile(a, 95) - _LOUD) | (b > np.percentile(b, 95) - _LOUD)
+    balance = np.sort((a - b)[loud])
+    fewest = max(2, len(balance) // 10)  # seconds on each side
+    return len(balance) >= 2 * fewest and balance[-fewest] - balance[fewest - 1] >= _SWING

@@ -1,5 +1,6 @@
 """Audio and video files, decoded by FFmpeg through PyAV."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,32 +13,42 @@ from phonanomaly.core import RecordingError
 
 #: Samples per channel in a block: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
-#: Seconds by which a whole file may fall short of its header, through codec padding.
+#: Seconds by which a whole file's times may be out, through codec padding and jitter.
 _SLACK = 0.25
 #: A writer that cannot seek, or was never closed, leaves a size such as these in a WAV header.
 _UNKNOWN_SIZE = 0x7FFF0000
 _LONGEST_OGG_PAGE = 65307
+_COVER_ART = av.stream.Disposition.attached_pic
 
 
 class Media:
-    """The sound track of an open file."""
+    """The first sound track of an open file."""
 
     def __init__(self, path: Path, container: InputContainer) -> None:
         self.path, self.container, self.stream = path, container, container.streams.audio[0]
         self.rate, self.channels = self.stream.rate, self.stream.layout.nb_channels
+        self._pictures = [video for video in container.streams.video if not video.disposition & _COVER_ART]
+        self._reached = 0.0  # seconds, of sound or picture
         self._ends_within_packet = False
 
     @property
     def duration(self) -> float | None:
-        """Seconds, according to the header."""
-        if self.stream.duration and self.stream.time_base:
+        """Seconds, according to the header or, if `is_estimate`, to the bit rate at the start."""
+        if self.stream.duration and self.stream.time_base and not self._pictures:
             return float(self.stream.duration * self.stream.time_base)
         return self.container.duration / av.time_base if self.container.duration else None
+
+    @property
+    def is_estimate(self) -> bool:
+        kind = self.container.format.name
+        return kind in ("aac", "ac3", "amr") or (kind == "mp3" and not self.stream.start_time)
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The samples in their stored type, as (samples, channels). Raises at the end if some are missing."""
         queue = av.AudioFifo()
         for frame in self._frames():
+            if self._pictures and not queue.samples_written:
+                yield from self._silence_before(frame)
             frame.pts = None
             try:
                 queue.write(frame)
@@ -49,13 +60,20 @@ class Media:
                 yield _samples(queue)
         if queue.samples:
             yield _samples(queue)
-        self._require_whole(queue.samples_written / self.rate)
+        decoded = queue.samples_written / self.rate
+        if self._is_cut(self._reached if self._pictures else decoded):
+            raise RecordingError(f"{self.path.name} is truncated: it breaks off at {decoded:.1f} s. Copy it again.")
+
+    def _silence_before(self, first: av.AudioFrame) -> Iterator[np.ndarray]:
+        """A film's sound may start after its picture. Times count from the start of the film, as they do in ELAN."""
+        missing = round(((first.time or 0) - (self.container.start_time or 0) / av.time_base) * self.rate)
+        for done in range(0, missing, _BLOCK):
+            yield np.zeros((min(_BLOCK, missing - done), self.channels), np.float32)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        """Junk before or after the sound, such as a tag, is harmless. Junk within it would shift every later time."""
-        done, broken = 0, False
-        for packet in self.container.demux(self.stream):
-            self._ends_within_packet = packet.is_corrupt if packet.size else self._ends_within_packet
+        """Junk before or after the sound, such as a tag, is harmless. A hole within it would shift every later time."""
+        done, broken, due = 0, False, math.inf
+        for packet in self._packets():
             try:
                 frames = self.stream.decode(packet)
             except av.InvalidDataError:
@@ -64,18 +82,36 @@ class Media:
             for frame in frames:
                 if broken and packet.size:
                     raise RecordingError(f"{self.path.name} is damaged at {done / self.rate:.1f} s. Copy it again.")
+                if (time := frame.time) is not None:
+                    if time > due + _SLACK:
+                        raise RecordingError(
+                            f"{self.path.name} lacks {time - due:.1f} s of sound at {done / self.rate:.1f} s. "
+                            "If no speech was lost there, convert it to WAV."
+                        )
+                    due = time + frame.samples / self.rate
                 done += frame.samples
                 yield frame
 
-    def _require_whole(self, decoded: float) -> None:
-        kind = self.container.format.name
-        # Without a frame count, FFmpeg guesses the length from the bit rate. A film may outlast its sound.
-        guessed = kind in ("aac", "ac3", "amr") or (kind == "mp3" and not self.stream.start_time)
-        of_film = not self.stream.duration and len(self.container.streams) > 1
-        short = kind in ("w64", "caf") and self._ends_within_packet
-        short |= not (guessed or of_film) and decoded < 0.99 * (self.duration or 0) - _SLACK
-        if short or (kind == "wav" and _wav_is_cut(self.path)) or (kind == "ogg" and _ogg_is_cut(self.path)):
-            raise RecordingError(f"{self.path.name} is truncated: it breaks off at {decoded:.1f} s. Copy it again.")
+    def _packets(self) -> Iterator[av.Packet]:
+        """Those of the sound. A whole film may outlast its sound, so the pictures' times are noted too."""
+        for packet in self.container.demux([self.stream, *self._pictures]):
+            if self._pictures and packet.dts is not None and packet.time_base:
+                self._reached = max(self._reached, float((packet.dts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is self.stream:
+                if packet.size:
+                    self._ends_within_packet = packet.is_corrupt
+                yield packet
+
+    def _is_cut(self, seconds: float) -> bool:
+        """Whether the file was longer than what it now holds. For some kinds, FFmpeg gives only the present length."""
+        match self.container.format.name:
+            case "wav" if _wav_is_cut(self.path):
+                return True
+            case "ogg" if _ogg_is_cut(self.path):
+                return True
+            case "w64" | "caf" if self._ends_within_packet:
+                return True
+        return not self.is_estimate and seconds < 0.99 * (self.duration or 0) - _SLACK
 
 
 @contextmanager
@@ -113,7 +149,7 @@ def _samples(queue: av.AudioFifo) -> np.ndarray:
 
 
 def _wav_is_cut(path: Path) -> bool:
-    """FFmpeg takes a WAV's length from what is there, so it cannot tell. Careless writers are a header's length out."""
+    """By the size that it states. Careless writers are a header's length out."""
     with path.open("rb") as file:
         head = file.read(8)
     return head[:4] == b"RIFF" and path.stat().st_size + 256 < int.from_bytes(head[4:], "little") < _UNKNOWN_SIZE

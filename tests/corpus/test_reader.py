@@ -28,7 +28,8 @@ def test_a_folder(files):
             "P2/day/a.flac.txt": "three",
             "loose.wav": None,
             ".trash/b.wav": None,
-            "old/run.json": '{"phonanomaly": "0.1.0"}',
+            "old/run.json": "{}",
+            "old/recordings.csv": "",
             "old/report/clip.wav": None,
             "new/report/clip.wav": None,
         }
@@ -248,3 +249,11 @@ def test_a_real_manifest_agrees_with_pandas(shared):
     recordings = read_corpus(path)
     assert said(recordings) == {row.id: (row.speaker, row.text) for row in table.itertuples()}
     assert not any(r.problem or r.notes for r in recordings)
+
+
+def test_a_video_beside_its_wav_and_raw_aac_are_pointed_out(files):
+    notes = {r.id: " ".join(r.notes) for r in read_corpus(files(dict.fromkeys(["a.wav", "a.mp4", "b.wav", "c.AAC"])))}
+    assert "counts twice" in notes["a.wav"]
+    assert notes["a.mp4"] == notes["a.wav"]
+    assert notes["b"] == ""
+    assert "tenth of a second late" in notes["c"]

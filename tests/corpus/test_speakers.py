@@ -42,12 +42,8 @@ def test_the_table_finds_speakers_at_any_depth_and_overrules_folder_names(files)
 
 def test_a_row_for_one_session_overrules_the_general_one():
     table = read_speakers(pd.DataFrame({"speaker": "P1", "session": [2, None], "severity": [3, 1], "age": [None, 60]}))
-    joined, warnings = join_speakers(pd.DataFrame({"speaker": "P1", "session": ["1", "2", ""]}), table)
-    assert joined[["session", "severity", "age"]].to_numpy().tolist() == [
-        ["1", "1", "60"],
-        ["2", "3", "60"],
-        ["", "1", "60"],
-    ]
+    joined, warnings = join_speakers(pd.DataFrame({"speaker": "P1", "style": "", "session": ["1", "2", ""]}), table)
+    assert joined[["severity", "age"]].to_numpy().tolist() == [["1", "60"], ["3", "60"], ["1", "60"]]
     assert not warnings
 
 
@@ -61,11 +57,9 @@ def test_duplicates_and_contradictions_are_refused_by_name(files):
         read_corpus(root / "m.csv", speakers=root / "s.csv")
 
 
-def test_a_corrected_table_can_replace_earlier_values(files):
+def test_a_join_names_who_is_missing(files):
     table = read_speakers(files({"s.csv": TABLE}) / "s.csv")
-    recordings = pd.DataFrame({"speaker": ["007", "P9"], "style": "read", "severity": [3.0, 1.0], "rate": 0.25})
-    with pytest.raises(PhonanomalyError, match="severity"):
-        join_speakers(recordings, table)
-    joined, warnings = join_speakers(recordings, table, overwrite=True)
-    assert joined[["severity", "sex", "rate"]].to_numpy().tolist() == [["1.5", "F", 0.25], ["1", "", 0.25]]
+    recordings = pd.DataFrame({"speaker": ["007", "P9"], "style": "read", "session": ""})
+    joined, warnings = join_speakers(recordings, table)
+    assert joined[["severity", "sex"]].to_numpy().tolist() == [["1.5", "F"], ["", ""]]
     assert warnings == ["Speaker P9 is not in s.csv."]

@@ -3,10 +3,12 @@ import sys
 from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from phonanomaly.core import PhonanomalyError
-from phonanomaly.corpus import parse_number, read_table, read_text
+from phonanomaly.corpus import parse_number, read_text
+from phonanomaly.corpus.table import read_rows
 
 ROWS = [{"speaker": "007", "note": "null"}, {"speaker": "Zoé", "note": "a, b; c"}, {"speaker": "NA", "note": ""}]
 
@@ -23,7 +25,6 @@ def test_reading_text_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
-@pytest.mark.parametrize("key", ["speaker", None])
 @pytest.mark.parametrize(
     "content",
     [
@@ -35,13 +36,13 @@ def test_reading_text_loads_no_heavy_library():
         '"","speaker","note"\n"1","007","null"\n"2","Zoé","a, b; c"\n"3","NA",""\n',
     ],
 )
-def test_a_table_as_people_save_it(files, content, key):
-    assert read_table(files({"t.csv": content}) / "t.csv", key).to_dict("records") == ROWS
+def test_a_table_as_people_save_it(files, content):
+    assert read_rows(files({"t.csv": content}) / "t.csv", "speaker") == ROWS
 
 
 def test_a_total_is_dropped_but_not_a_text_that_looks_like_one(files):
-    table = read_table(files({"t.csv": "text,audio,n\nTotal,a.wav,1\n# euh,b.wav,2\nTotal,,3\n"}) / "t.csv", "audio")
-    assert table.text.tolist() == ["Total", "# euh"]
+    table = read_rows(files({"t.csv": "text,audio,n\nTotal,a.wav,1\n# euh,b.wav,2\nTotal,,3\n"}) / "t.csv", "audio")
+    assert [row["text"] for row in table] == ["Total", "# euh"]
 
 
 def test_a_workbook_with_a_title_notes_and_formats(tmp_path):
@@ -58,7 +59,7 @@ def test_a_workbook_with_a_title_notes_and_formats(tmp_path):
     sheet.merge_cells("A1:D1")
     sheet.merge_cells("B6:B7")
     book.save(tmp_path / "t.XLSX")
-    assert read_table(tmp_path / "t.XLSX", "speaker").to_dict("list") == {
+    assert pd.DataFrame(read_rows(tmp_path / "t.XLSX", "speaker")).to_dict("list") == {
         "speaker": ["007", "null", "P3"],
         "group": ["ALS", "x", "x"],
         "speech_rate": ["2", "1.5", "0"],
@@ -67,7 +68,7 @@ def test_a_workbook_with_a_title_notes_and_formats(tmp_path):
     book.create_sheet("Controls").append(header)
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(PhonanomalyError, match=r"several sheets .* Data, Controls"):
-        read_table(tmp_path / "t.xlsx", "speaker")
+        read_rows(tmp_path / "t.xlsx", "speaker")
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,16 @@ def test_a_workbook_with_a_title_notes_and_formats(tmp_path):
 )
 def test_a_table_that_cannot_be_trusted_is_refused(files, name, content, message):
     with pytest.raises(PhonanomalyError, match=message):
-        read_table(files({name: content}) / name, "speaker")
+        read_rows(files({name: content}) / name, "speaker")
 
 
 def test_numbers():
     numbers = {"2": 2, " 1,5 ": 1.5, "−0.5": -0.5, "1\u202f234,5": 1234.5, "1,234.5": 1234.5, "1e-3": 0.001, "007": 7}
     assert {text: parse_number(text) for text in numbers} == numbers
     assert {parse_number(text) for text in ["", "NA", "nan", "inf", "1e999", "mild", "1-2", "1 2", "1_0"]} == {None}
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_commas_in_a_title_and_a_transcript_do_not_divide_columns(files, delimiter):
+    root = files({"t.csv": f"Study, March, 2024\n\naudio{delimiter}text\na.wav{delimiter}well, yes, no\n"})
+    assert read_rows(root / "t.csv", "audio") == [{"audio": "a.wav", "text": "well, yes, no"}]

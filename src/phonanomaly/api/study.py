@@ -50,7 +50,7 @@ def _with_speakers(recordings: pd.DataFrame, table: SpeakerTable) -> tuple[pd.Da
     listed = recordings["speaker"].map(table.__contains__)
     if not listed.any():
         raise PhonanomalyError(f"{table.name} names none of the speakers, who are: {some(recordings['speaker'])}.")
-    joined, warnings = join_speakers(recordings[["speaker", "style", "session"]], table, overwrite=True)
+    joined, warnings = join_speakers(recordings, table)
     ours, columns = set(recordings) - set(own_columns(recordings)), {}
     for name in table.columns:
         if name in ("style", "session", "task"):

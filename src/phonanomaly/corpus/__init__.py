@@ -6,7 +6,7 @@ Importing this package loads neither PyAV, pandas nor Praat: each is imported by
 from phonanomaly.corpus.audio import audio_from_array, probe_duration, read_audio
 from phonanomaly.corpus.reader import Inputs, read_corpus
 from phonanomaly.corpus.speakers import SpeakerTable, join_speakers, read_speakers
-from phonanomaly.corpus.table import column_name, read_table
+from phonanomaly.corpus.table import column_name
 from phonanomaly.corpus.text import read_text
 from phonanomaly.corpus.tiers import read_tiers
 from phonanomaly.corpus.values import is_missing, parse_number
@@ -23,7 +23,6 @@ __all__ = [
     "read_audio",
     "read_corpus",
     "read_speakers",
-    "read_table",
     "read_text",
     "read_tiers",
 ]

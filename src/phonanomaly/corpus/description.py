@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from phonanomaly.core import Recording, RecordingError, Turn
+from phonanomaly.core import WORDLESS_TASKS, Recording, RecordingError, Turn
 from phonanomaly.corpus.entry import Entry
 from phonanomaly.corpus.files import Finder
 from phonanomaly.corpus.transcripts import (
@@ -25,7 +25,11 @@ COLUMNS = (
 )
 _SIDES = {"left": 1, "l": 1, "gauche": 1, "right": 2, "r": 2, "droite": 2}
 #: Styles and tasks in which nobody reads a passage.
-_UNSCRIPTED = {"spontaneous", "vowel", "ddk"}
+_UNSCRIPTED = {"spontaneous", *WORDLESS_TASKS}
+_RAW_AAC = (
+    "Raw AAC records neither its encoder's delay nor its length, so its times may be a tenth of a second late, "
+    "and a missing end cannot be seen."
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,12 @@ class Defaults:
 def describe(name: str, entry: Entry, defaults: Defaults, finder: Finder) -> tuple[Recording, Path | None]:
     """The recording, with any fault in its `problem`, and the file that its transcript comes from."""
     cells = dict.fromkeys(COLUMNS, "") | dict(entry.cells)
-    sex = cells["sex"] if cells["sex"] in ("F", "M") else ""
-    unknown = (f'The sex "{cells["sex"]}" is neither F nor M, and is left empty.',) if sex != cells["sex"] else ()
+    sex, notes = cells["sex"], list(entry.notes)
+    if sex not in ("F", "M", ""):
+        notes.append(f'The sex "{sex}" is neither F nor M, and is left empty.')
+        sex = ""
+    if isinstance(entry.audio, Path) and entry.audio.suffix.lower() == ".aac":
+        notes.append(_RAW_AAC)
     recording = Recording(
         name,
         entry.audio,
@@ -56,7 +64,7 @@ def describe(name: str, entry: Entry, defaults: Defaults, finder: Finder) -> tup
         session=cells["session"],
         metadata={column: value for column, value in cells.items() if column not in COLUMNS},
         problem=entry.problem,
-        notes=entry.notes + unknown,
+        notes=tuple(notes),
     )
     try:
         start, end = _range(cells)

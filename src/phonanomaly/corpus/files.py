@@ -9,6 +9,7 @@ from pathlib import Path
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.corpus.transcripts import TRANSCRIPTS
 from phonanomaly.corpus.values import fold
+from phonanomaly.storage.output_folder import STATE, is_output
 
 AUDIO = (
     *(".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph", ".nist"),
@@ -28,7 +29,8 @@ class Finder:
 
     def transcripts(self, audio: Path) -> tuple[Path, ...]:
         """For x.wav: x.txt or x.wav.txt, and so on for each kind of transcript."""
-        found = (self._named(audio.parent, (audio.name, audio.stem), suffix) for suffix in TRANSCRIPTS)
+        folder, stems = audio.parent, (audio.name, audio.stem)
+        found = (self._named(folder, stems, suffix) for suffix in TRANSCRIPTS)
         return tuple(path for path in found if path)
 
     def audio(self, transcript: Path) -> Path | None:
@@ -47,12 +49,11 @@ class Finder:
         return found
 
     def _named(self, folder: Path, stems: tuple[str, ...], suffix: str) -> Path | None:
-        if folder not in self._listings:
-            self._listings[folder] = defaultdict(list)
+        if (listing := self._listings.get(folder)) is None:
+            listing = self._listings[folder] = defaultdict(list)
             with suppress(OSError, ValueError):
                 for name in sorted(os.listdir(folder)):  # noqa: PTH208 (several times quicker)
-                    self._listings[folder][fold(name)].append(name)
-        listing = self._listings[folder]
+                    listing[fold(name)].append(name)
         for stem in stems:
             if names := listing.get(fold(stem + suffix)):
                 return folder / next((name for name in names if name.startswith(stem)), names[0])
@@ -70,16 +71,10 @@ def walk(root: Path, exclude: Path | None = None) -> Iterator[Path]:
     for name, subfolders, files in os.walk(root, onerror=refuse, followlinks=True):
         folder = Path(name)
         real = folder.resolve()
-        results = real == output or ("run.json" in files and _is_run(folder))
+        results = real == output or STATE in subfolders or is_output(folder)
         if real in visited:  # a link may lead back up
             subfolders.clear()
             continue
         visited.add(real)
         subfolders[:] = sorted(x for x in subfolders if not x.startswith(_HIDDEN) and not (results and x in _WRITTEN))
         yield from (folder / file for file in sorted(files) if not file.startswith(_HIDDEN))
-
-
-def _is_run(folder: Path) -> bool:
-    with suppress(OSError):
-        return (folder / "recordings.csv").exists() or b"phonanomaly" in (folder / "run.json").read_bytes()
-    return False

@@ -1,7 +1,7 @@
 """The recordings in a folder, and what the names of its subfolders say about them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +19,10 @@ _GROUPS = ("patients", "controls", "témoins", "contrôles", "healthy", "dysarth
 _CONTAINERS = ("audio", "audios", "wav", "wavs", "sounds", "clips", "data", "recordings", "enregistrements")
 _STYLE_FOLDERS = STYLES.keys() - {"lu", "lue"}  # also people's names and initials
 _SESSION = re.compile(r"(session|visit|visite|séance)[ _-]?\d[\d_]*")
+_TWICE = (
+    "Another file beside it differs only in its extension. If they hold the same sound, as a video and its WAV do, "
+    "take one away, or this speech counts twice."
+)
 
 DOCUMENTS = (".docx", ".doc", ".odt", ".rtf")
 # Texts that are nobody's transcript, or that `layouts` reads.
@@ -32,12 +36,18 @@ def read_folder(root: Path, finder: Finder, speakers: Container[str], exclude: P
     entries = [file_entry(file, root, finder, speakers) for file in files if file.suffix.lower() in AUDIO]
     if not entries:
         raise PhonanomalyError(f"There are no recordings in {root}. Audio files end in: {', '.join(AUDIO)}.")
-    entries = [replace(entry, searched=True) for entry in describe_known(entries, files)]
     manifests = [file for file in files if fold(file.stem) == "manifest" and file.suffix.lower() in TABLES]
-    if manifests:
-        note = f"The folder was read without {manifests[0]}. To use that manifest, give it as the input."
-        return [entry if entry.beside else replace(entry, notes=(*entry.notes, note)) for entry in entries]
-    return entries
+    copies = Counter(entry.name for entry in entries)
+
+    def noted(entry: Entry) -> Entry:
+        notes = list(entry.notes)
+        if manifests and not entry.beside:
+            notes.append(f"The folder was read without {manifests[0]}. To use that manifest, give it as the input.")
+        if copies[entry.name] > 1:
+            notes.append(_TWICE)
+        return replace(entry, searched=True, notes=tuple(notes))
+
+    return [noted(entry) for entry in describe_known(entries, files)]
 
 
 def file_entry(file: Path, root: Path, finder: Finder, speakers: Container[str] = ()) -> Entry:
@@ -69,12 +79,14 @@ def tell_apart(entries: Sequence[Entry]) -> list[Entry]:
     for entry in entries:
         if {"speaker", "group"} <= entry.guesses.keys():
             groups[fold(entry.guesses["speaker"])].add(entry.guesses["group"])
-    return [
-        replace(entry, guesses={**entry.guesses, "speaker": "{group}/{speaker}".format_map(entry.guesses)})
-        if "group" in entry.guesses and len(groups[fold(entry.guesses.get("speaker", ""))]) > 1
-        else entry
-        for entry in entries
-    ]
+
+    def apart(entry: Entry) -> Entry:
+        speaker, group = entry.guesses.get("speaker", ""), entry.guesses.get("group")
+        if group and len(groups[fold(speaker)]) > 1:
+            return replace(entry, guesses={**entry.guesses, "speaker": f"{group}/{speaker}"})
+        return entry
+
+    return [apart(entry) for entry in entries]
 
 
 def unused_transcripts(root: Path, used: Container[Path]) -> list[Path]:

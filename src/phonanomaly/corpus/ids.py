@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from phonanomaly.corpus.entry import Entry
@@ -18,8 +18,9 @@ _LONGEST = 200
 def assign_ids(entries: Sequence[Entry]) -> list[str]:
     """Each entry's name or, where several share one, the name with what sets them apart."""
     ids = [_safe(entry.name) for entry in entries]
-    details: list[Callable[[Entry, str], str]] = [_with_folder, _with_origin, _with_extension, _with_part]
-    for detail in details:
+    if not _clashes(ids):
+        return ids
+    for detail in (_with_folder, _with_origin, _with_extension, _with_part):
         for clash in _clashes(ids):
             longer = [_safe(detail(entries[n], ids[n])) for n in clash]
             if len(set(map(fold, longer))) > 1:

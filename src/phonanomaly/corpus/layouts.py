@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.corpus.entry import Entry
-from phonanomaly.corpus.table import TABLES, read_table
 from phonanomaly.corpus.text import read_text
 from phonanomaly.corpus.workbook import WORKBOOKS, read_sheets
 
@@ -59,7 +59,8 @@ def _torgo(entry: Entry, audio: Path, speaker: str, session: str, microphone: st
         guesses |= {"style": "spontaneous", "task": "spontaneous"}
     elif text:
         guesses |= {"style": "read", "task": "sentence" if " " in text else "word"}
-        guesses |= {} if entry.beside else {"text": text}
+        if not entry.beside:
+            guesses["text"] = text
     elif "say" in prompt.lower():
         guesses |= {"style": "read", "task": "ddk" if "repeat" in prompt.lower() else "vowel"}
     return replace(entry, guesses=guesses)
@@ -89,10 +90,9 @@ def _ua_words(files: Sequence[Path], folder: Path) -> dict[str, str]:
         suffix = file.suffix.lower()
         if suffix == ".mlf" and file.stem.endswith("word"):
             words |= {_ua_key(block, code): word for block, code, word in _UA_LABEL.findall(read_text(file))}
-        elif suffix in TABLES and re.search(r"word[ _-]?list", file.stem, re.IGNORECASE):
-            sheets = read_sheets(file).values() if suffix in WORKBOOKS else [read_table(file).to_numpy().tolist()]
-            for row in (row for sheet in sheets for row in sheet):
-                cells = sorted(filter(None, map(str.strip, row)), key=lambda cell: bool(_UA_CODE.fullmatch(cell)))
-                if len(cells) == 2 and _UA_CODE.fullmatch(cells[1]):
-                    words[cells[1]] = cells[0]
+        elif suffix in WORKBOOKS and re.search(r"word[ _-]?list", file.stem, re.IGNORECASE):
+            for row in chain.from_iterable(read_sheets(file).values()):
+                match [cell.strip() for cell in row if cell.strip()]:
+                    case [word, code] if _UA_CODE.fullmatch(code):
+                        words[code] = word
     return words

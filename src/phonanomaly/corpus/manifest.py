@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phonanomaly.core import PhonanomalyError
+from phonanomaly.core.listing import some
 from phonanomaly.corpus.entry import Entry
 from phonanomaly.corpus.files import Finder
 from phonanomaly.corpus.table import read_rows
@@ -23,7 +24,7 @@ def read_manifest(source: "Path | pd.DataFrame", finder: Finder) -> list[Entry]:
     if not rows:
         raise PhonanomalyError(f"There are no recordings in {name}: it has only a header.")
     if twice := [value for value, count in Counter(row.get("id") for row in rows).items() if value and count > 1]:
-        raise PhonanomalyError(f"Each row of {name} needs its own id. These are repeated: {', '.join(twice[:10])}.")
+        raise PhonanomalyError(f"Each row of {name} needs its own id. These are repeated: {some(twice)}.")
     return [_entry(row, number, origin, finder) for number, row in enumerate(rows, 1)]
 
 
@@ -40,6 +41,6 @@ def _entry(row: dict[str, str], number: int, origin: Path, finder: Finder) -> En
 
 def _within(audio: Path, folder: Path) -> str:
     """The path from the folder, without its extension. For a file elsewhere, its name alone."""
-    audio, folder = audio.absolute(), folder.absolute()
-    inside = audio.is_relative_to(folder) and ".." not in audio.relative_to(folder).parts
-    return (audio.relative_to(folder).parent / audio.stem).as_posix() if inside else audio.stem
+    parts, above = audio.absolute().parts, folder.absolute().parts
+    inside = parts[: len(above)] == above and ".." not in parts[len(above) :]
+    return "/".join([*parts[len(above) : -1], audio.stem]) if inside else audio.stem

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from phonanomaly.core import Audio, PhonanomalyError, Recording, RecordingError, Turn
+from phonanomaly.core.listing import some
 from phonanomaly.corpus.audio import audio_from_array
 from phonanomaly.corpus.description import Defaults, describe, read_given_text
 from phonanomaly.corpus.entry import Entry
@@ -68,19 +69,22 @@ def read_defaults(
     if channel is not None and channel < 1:
         raise PhonanomalyError(f"There is no channel {channel}: channels are counted from 1.")
     language, tier = str(language).strip(), tier or ""
-    name, transcript = read_passage(passage) if passage else ("", read_given_text(text or "", Path(), Finder(), tier))
+    if passage:
+        name, transcript = read_passage(passage)
+    else:
+        name, transcript = "", read_given_text(text or "", Path(), Finder(), tier)
     return Defaults(transcript, name, language if Path(language).is_dir() else language.lower(), tier, channel)
 
 
 def find_recordings(
     inputs: Inputs, defaults: Defaults, speakers: "str | Path | pd.DataFrame | None" = None, exclude: Path | None = None
 ) -> list[Found]:
-    table, finder = None if speakers is None else read_speakers(speakers), Finder()
-    sources = _listed(inputs)
+    table = None if speakers is None else read_speakers(speakers)
+    finder = Finder()
     entries: list[Entry] = []
     given: dict[int, Recording] = {}
     files = set()
-    for number, source in enumerate(sources, 1):
+    for number, source in enumerate(_listed(inputs), 1):
         if isinstance(source, Recording):
             given[len(entries)] = source
         for entry in _entries(source, number, finder, table, defaults.channel, exclude):
@@ -165,16 +169,19 @@ def _harmonise(entries: list[Entry]) -> list[Entry]:
     rows = [dict(entry.cells) for entry in entries]
     for column in ("speaker", "session", "group", "severity"):
         counts = Counter(row[column] for row in rows if column in row)
-        commonest = {fold(value): value for value in sorted(sorted(counts, reverse=True), key=counts.__getitem__)}
+        commonest: dict[str, str] = {}
+        for value in sorted(counts, key=lambda value: (-counts[value], value)):
+            commonest.setdefault(fold(value), value)
         spelling = {value: commonest[fold(value)] for value in counts}
         for row in rows:
             if column in row:
                 row[column] = spelling[row[column]]
     sexes: dict[str, set[str]] = defaultdict(set)
     for row in rows:
-        sexes[row["speaker"]] |= {row.get("sex", "")} & {"F", "M"}
+        if row.get("sex") in ("F", "M"):
+            sexes[row["speaker"]].add(row["sex"])
     if both := sorted(speaker for speaker, stated in sexes.items() if len(stated) > 1):
-        raise PhonanomalyError(f"These speakers are F in one row and M in another: {', '.join(both)}.")
+        raise PhonanomalyError(f"These speakers are F in one row and M in another: {some(both)}.")
     for row in rows:
         row["sex"] = row.get("sex") or "".join(sexes[row["speaker"]])
     return [replace(entry, cells=row) for entry, row in zip(entries, rows, strict=True)]

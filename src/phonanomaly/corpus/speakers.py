@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.corpus.table import read_rows
-from phonanomaly.corpus.values import fold, is_missing, parse_number, tidy
-from phonanomaly.corpus.workbook import cell_text
+from phonanomaly.corpus.values import cell_text, fold, is_missing, parse_number, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,25 +89,11 @@ def read_speakers(source: "Path | str | pd.DataFrame") -> SpeakerTable:
     return SpeakerTable(name, tuple(column for column in rows[0] if column != "speaker"), dict(by_speaker))
 
 
-def join_speakers(
-    recordings: "pd.DataFrame", table: SpeakerTable, *, overwrite: bool = False
-) -> tuple["pd.DataFrame", list[str]]:
-    """Add the table's columns, as text, to one with a `speaker` column. Also returns warnings, such as who is missing.
-
-    A contradiction is refused, unless `overwrite` says that the speaker table is a correction.
-    """
-    columns = [column for column in ("speaker", *_OCCASION, *table.columns) if column in recordings]
-    known = recordings[list(dict.fromkeys(columns))]
-    rows, warnings = [], []
-    for record in known.astype(object).where(known.notna(), None).to_dict("records"):
-        row = {column: cell_text(value) for column, value in record.items()}
-        values, warning = table.lookup(row)
-        if not overwrite:
-            table.require_agreement(row, values)
-        rows.append(row | values)
-        warnings.append(warning)
-    joined = recordings.assign(**{column: [row.get(column, "") for row in rows] for column in table.columns})
-    return joined, [warning for warning in dict.fromkeys(warnings) if warning]
+def join_speakers(recordings: "pd.DataFrame", table: SpeakerTable) -> tuple["pd.DataFrame", list[str]]:
+    """The table's columns for rows with a speaker, style and session. Also returns warnings, such as who is missing."""
+    found = [table.lookup(row) for row in recordings[["speaker", *_OCCASION]].to_dict("records")]
+    columns = {column: [values.get(column, "") for values, _ in found] for column in table.columns}
+    return recordings[[]].assign(**columns), list(dict.fromkeys(warning for _, warning in found if warning))
 
 
 def _key(value: str) -> str:

@@ -5,20 +5,19 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.corpus.text import read_text
-from phonanomaly.corpus.values import fold, parse_number
-from phonanomaly.corpus.workbook import WORKBOOKS, cell_text, read_sheets
+from phonanomaly.corpus.values import cell_text, fold, parse_number
+from phonanomaly.corpus.workbook import WORKBOOKS, read_sheets
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TABLES = (".csv", ".tsv", ".tab", *WORKBOOKS)
-DELIMITERS = ",;\t"
+_DELIMITERS = ",;\t"
 #: The apostrophe that keeps a spreadsheet from running a cell as a formula.
 FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 #: The header lies within this many rows of the top.
@@ -27,28 +26,27 @@ _TOP = 50
 Rows = Sequence[Sequence[str]]
 
 
-def read_table(path: Path | str, key: str | None = None) -> "pd.DataFrame":
-    """A table of text, with "" for blanks and column names as `column_name` gives them.
-
-    `key` is a column that it must have, by which the header row and the sheet are found.
-    """
-    import pandas as pd
-
-    columns, rows = _read(Path(path), key)
-    return pd.DataFrame(rows, columns=columns, dtype=str)
-
-
 def read_rows(source: "Path | pd.DataFrame", key: str) -> list[dict[str, str]]:
-    """The rows of read_table, or of a user's DataFrame in the same form."""
-    if isinstance(source, Path):
-        columns, rows = _read(source, key)
-    else:
+    """Rows of text, with "" for blanks and column names as `column_name` gives them.
+
+    `key` is a column that the table must have, by which the header row and the sheet are found.
+    """
+    if not isinstance(source, Path):
         cells = source.astype(object).where(source.notna(), None).to_numpy().tolist()
-        sheet = [list(map(cell_text, row)) for row in [source.columns, *cells]]
-        if key not in map(column_name, sheet[0]):
-            raise _no_column("The table", key, sheet)
-        columns, rows = _body("the table", sheet, 0)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+        return _records("your DataFrame", [list(map(cell_text, row)) for row in [source.columns, *cells]], key)
+    rows = _choose_sheet(source, key) if source.suffix.lower() in WORKBOOKS else _split(source, key)
+    return _records(source.name, rows, key)
+
+
+def delimiter_of(text: str, key: str) -> str:
+    """The one that makes `key` a heading. Sniffers count every row, and transcripts and decimal commas mislead them."""
+    top = [line[:10_000] for line in text.split("\n", _TOP)[:_TOP]]
+
+    def columns(delimiter: str) -> tuple[int, int]:
+        headers = (line for line in top if key in (column_name(cell.strip(' "')) for cell in line.split(delimiter)))
+        return max((line.count(delimiter) for line in headers), default=0), top[0].count(delimiter)
+
+    return max(_DELIMITERS, key=columns)
 
 
 def column_name(heading: Any) -> str:
@@ -56,16 +54,8 @@ def column_name(heading: Any) -> str:
     return "_".join(fold(FORMULA_GUARD.sub("", str(heading))).split())
 
 
-def _read(path: Path, key: str | None) -> tuple[list[str], list[list[str]]]:
-    rows = _choose_sheet(path, key) if path.suffix.lower() in WORKBOOKS else _split(path, key)
-    header = _header(rows, key)
-    if header is None:
-        raise _no_column(path.name, key, rows)
-    return _body(path.name, rows, header)
-
-
-def _header(rows: Rows, key: str | None) -> int | None:
-    """The first of the fullest rows that name the key. Titles and notes above it are narrower."""
+def _header(rows: Rows, key: str | None = None) -> int | None:
+    """The first of the fullest rows, among those that name the key. Titles and notes above it are narrower."""
     named = [n for n, row in enumerate(rows[:_TOP]) if (key in map(column_name, row) if key else _width(row))]
     # R and pandas leave the heading of their row numbers blank.
     return max(named, key=lambda n: _width(rows[n]) + (not rows[n][0]), default=None)
@@ -75,24 +65,13 @@ def _width(row: Iterable[str]) -> int:
     return len({cell.strip() for cell in row} - {""})
 
 
-def _split(path: Path, key: str | None) -> Rows:
-    """The delimiter is the one that divides the header, since a transcript may be full of commas."""
+def _split(path: Path, key: str) -> Rows:
     text = read_text(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-
-    def rows(delimiter: str, strict: bool) -> Any:
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        top = list(islice(rows(delimiter, strict=False), _TOP))
-        header = _header(top, key) if key else None
-        usual = Counter(len(row) for row in top if _width(row)).most_common(1)
-        return 0 if header is None else _width(top[header]), usual[0][0] if usual else 0
-
-    lines = [line.rstrip(" \n") + "\n" for line in io.StringIO(text)]
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
     found: list[list[str]] = []
     try:
-        found.extend(rows(max(DELIMITERS, key=fit), strict=True))
+        found.extend(csv.reader(lines, delimiter=delimiter_of(text, key), skipinitialspace=True, strict=True))
     except csv.Error as error:
         raise PhonanomalyError(
             f"Row {len(found) + 1} of {path.name} has a stray quotation mark. "
@@ -101,12 +80,12 @@ def _split(path: Path, key: str | None) -> Rows:
     return found
 
 
-def _choose_sheet(path: Path, key: str | None) -> Rows:
+def _choose_sheet(path: Path, key: str) -> Rows:
     sheets = read_sheets(path)
     fitting = {name: rows for name, rows in sheets.items() if _header(rows, key) is not None}
     # A sheet of notes may list the column names too, but not as its own header.
-    fitting = {name: rows for name, rows in fitting.items() if _header(rows, key) == _header(rows, None)} or fitting
-    if key and len(fitting) > 1:
+    fitting = {name: rows for name, rows in fitting.items() if _header(rows, key) == _header(rows)} or fitting
+    if len(fitting) > 1:
         raise PhonanomalyError(
             f'{path.name} has several sheets with the column "{key}": {", ".join(fitting)}. '
             "Put all the rows on one sheet, and hide or delete the others."
@@ -114,7 +93,9 @@ def _choose_sheet(path: Path, key: str | None) -> Rows:
     return max((fitting or sheets).values(), key=lambda rows: sum(map(_width, rows)), default=[])
 
 
-def _body(name: str, rows: Rows, header: int) -> tuple[list[str], list[list[str]]]:
+def _records(name: str, rows: Rows, key: str) -> list[dict[str, str]]:
+    if (header := _header(rows, key)) is None:
+        raise _no_column(name, key, rows)
     names = [column_name(cell) for cell in rows[header]]
     if twice := [column for column, count in Counter(names).items() if column and count > 1]:
         raise PhonanomalyError(f'In {name}, two columns are called "{twice[0]}". Rename or delete one.')
@@ -127,8 +108,7 @@ def _body(name: str, rows: Rows, header: int) -> tuple[list[str], list[list[str]
                 f"Row {number} of {name} has {len(row)} cells, and the header has {len(names)}. "
                 "Put quotation marks around any text or number that holds a comma."
             )
-    body = [[_clean(row[n]) if n < len(row) else "" for n in kept] for _, row in numbered]
-    return [names[n] for n in kept], body
+    return [{names[n]: _clean(row[n]) if n < len(row) else "" for n in kept} for _, row in numbered]
 
 
 def _is_data(row: Sequence[str], header: Sequence[str]) -> bool:
@@ -144,8 +124,8 @@ def _clean(cell: str) -> str:
     return FORMULA_GUARD.sub("", cell).strip() if cell.startswith("'") else cell.strip()
 
 
-def _no_column(name: str, key: str | None, rows: Rows) -> PhonanomalyError:
-    if (header := _header(rows, None)) is None:
+def _no_column(name: str, key: str, rows: Rows) -> PhonanomalyError:
+    if (header := _header(rows)) is None:
         return PhonanomalyError(f"{name} is empty.")
     found = ", ".join(cell.strip()[:40] for cell in rows[header][:30] if cell.strip())
     return PhonanomalyError(f'{name} needs a column called "{key}". Its columns are: {found}.')

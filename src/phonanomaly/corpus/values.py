@@ -4,6 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from datetime import datetime, time, timedelta
+from typing import Any
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "-", "–", "—", "?", "."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -30,6 +32,19 @@ def fold(text: str) -> str:
 def bare(name: str) -> str:
     """A name's letters and digits alone: "North wind" and "north-wind" are one."""
     return re.sub(r"[\W_]", "", fold(name))
+
+
+def cell_text(value: Any) -> str:
+    """A cell of a workbook or a DataFrame, as a spreadsheet shows it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    if isinstance(value, timedelta):
+        return cell_text(value.total_seconds())
+    return unicodedata.normalize("NFC", str(value))
 
 
 def is_missing(text: str) -> bool:

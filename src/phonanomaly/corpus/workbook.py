@@ -1,13 +1,12 @@
 """The cells of an Excel workbook, as the text that Excel shows."""
 
 import re
-import unicodedata
 import warnings
-from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 from phonanomaly.core import PhonanomalyError
+from phonanomaly.corpus.values import cell_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
@@ -22,18 +21,6 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
         raise PhonanomalyError(
             f"{path.name} is not an Excel workbook, or is damaged or has a password. Save it again as .xlsx or CSV."
         ) from error
-
-
-def cell_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-    if isinstance(value, timedelta):
-        return cell_text(value.total_seconds())
-    return unicodedata.normalize("NFC", str(value))
 
 
 def _read_xlsx(path: Path) -> dict[str, list[list[str]]]:

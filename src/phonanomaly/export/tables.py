@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from phonanomaly.core import PhonanomalyError
-from phonanomaly.corpus.table import DELIMITERS, FORMULA_GUARD
+from phonanomaly.corpus.table import FORMULA_GUARD
 from phonanomaly.corpus.text import decode_text
 from phonanomaly.export.xml_text import DECLARATION, unused, xml_text
 from phonanomaly.storage.atomic import replacing
@@ -58,7 +58,7 @@ def read_output(path: Path) -> pd.DataFrame:
     """The table that write_csv was given, even if Excel has saved it since. Blanks are NaN in numbers, "" in text."""
     text = decode_text(Path(path))
     header = text.partition("\n")[0]
-    delimiter = max(DELIMITERS, key=re.sub(r'"[^"]*"', "", header).count)
+    delimiter = max(",;\t", key=re.sub(r'"[^"]*"', "", header).count)
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=object, na_filter=False, index_col=False)
     except ValueError as error:

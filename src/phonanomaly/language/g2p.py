@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from phonanomaly.core import RecordingError
+from phonanomaly.core.listing import some
 from phonanomaly.language import espeak
 from phonanomaly.language.rules import EDGE, PAUSE, Rules
 from phonanomaly.language.settings import Settings
@@ -36,8 +37,9 @@ class G2P:
             else:
                 derived[word] = Derived((), doubtful=True)
         if left and not self._settings.espeak:
-            listed = ", ".join(left[:10]) + (f" and {len(left) - 10} more" if len(left) > 10 else "")
-            raise RecordingError(f"Not in the lexicon: {listed}. Add them, or name an eSpeak voice in language.toml.")
+            raise RecordingError(
+                f"Not in the lexicon: {some(left)}. Add them, or name an eSpeak voice in language.toml."
+            )
         return derived | (self._from_espeak(left) if left else {})
 
     def _from_espeak(self, words: list[str]) -> dict[str, Derived]:
@@ -79,6 +81,7 @@ class G2P:
     def _correct(self, word: str, spelt: Spelt) -> str:
         phones, met = self._rules.encode(spelt), self._rules.conditions_met(word)
         for rule in self._rules.g2p:
-            for site in rule.sites(PAUSE + EDGE, phones, EDGE + PAUSE) if phones and rule.word in met else ():
-                phones = rule.apply(phones, *site)
+            if phones and rule.word in met:
+                for site in rule.sites(PAUSE + EDGE, phones, EDGE + PAUSE):
+                    phones = rule.apply(phones, *site)
         return phones

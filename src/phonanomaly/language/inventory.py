@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from phonanomaly.core import Phone
+from phonanomaly.corpus.table import delimiter_of
 from phonanomaly.language import ipa
 
 _YES_OR_NO = {"yes": True, "no": False}
@@ -31,7 +32,7 @@ class PhoneRow:
 def parse_inventory(text: str) -> list[PhoneRow]:
     """Raises ValueError, which the caller completes with the file's name."""
     header, *lines = text.strip().split("\n")
-    delimiter = max(",;\t", key=header.count)
+    delimiter = delimiter_of(header, "ipa")
     columns = [name.strip('" ').lower() for name in header.split(delimiter)]
     if "ipa" not in columns or set(columns) - {*_COLUMNS, ""}:
         raise ValueError(f"the first line must name the columns: ipa, and any of {', '.join(_COLUMNS[1:])}")

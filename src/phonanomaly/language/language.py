@@ -48,8 +48,9 @@ class Language:
         lexicons = []
         own = sorted(path for path in folder.glob("lexicon*") if path.suffix.lower() in _LEXICON_SUFFIXES)
         for i, path in enumerate([*own, lexicon] if lexicon else own):
-            text = texts[f"lexicon_{i:02}.txt" if i else "lexicon.txt"] = read_lexicon(path)
-            lexicons.append(Lexicon(text, str(path), self._symbols))
+            name = f"lexicon_{i:02}.txt" if i else "lexicon.txt"
+            texts[name] = read_lexicon(path)
+            lexicons.append(Lexicon(texts[name], str(path), self._symbols))
         if not (lexicons or settings.dictionary or settings.espeak or settings.letters):
             raise PhonanomalyError(f"{folder} needs a lexicon.txt, or an eSpeak voice in {_SETTINGS}.")
         with _reading(folder / _SETTINGS):
@@ -137,7 +138,9 @@ def load_language(language: str | Path = "en", lexicon: str | Path | None = None
                 f'Unknown language "{language}". Choose from {choices}, or give a folder that holds a {_PHONES}.'
             )
     path = Path(lexicon).resolve() if lexicon else None
-    own = [*([] if folder.parent == LEXICONS else sorted(folder.iterdir())), *filter(None, [path])]
+    own = [] if folder.parent == LEXICONS else sorted(folder.iterdir())
+    if path:
+        own.append(path)
     return _open(folder, path, tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in own if file.is_file()))
 
 

@@ -121,7 +121,11 @@ class Tokeniser:
             raise RecordingError(f'The word "{word[:30]}..." is over {MAX_WORD} characters long. Are spaces missing?')
         if after == "." and word + "." in self._abbreviations:
             return Token(word + ".")
-        token = Token(word, apostrophe="after" if after == "'" else "before" if quoted else "")
+        token = Token(word)
+        if after == "'":
+            token.apostrophe = "after"
+        elif quoted:
+            token.apostrophe = "before"
         if "(" in word:
             token.text, token.said, token.shortened = re.sub("[()]", "", word), re.sub(r"\(.*?\)", "", word), True
         return token

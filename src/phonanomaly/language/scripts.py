@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from phonanomaly.core import Phone, Script, Slot, Word
+from phonanomaly.core.listing import some
 from phonanomaly.language.context import Onset, Pronouncer
 from phonanomaly.language.markup import Token, Tokeniser
 from phonanomaly.language.rules import PAUSE, Rules
@@ -14,7 +15,6 @@ from phonanomaly.language.vocabulary import Reading, Vocabulary
 
 # What is left of "quat(re)" or "d(e)" is read with a silent ending, or as a letter's name, unless one of these follows.
 _SOUNDED_ENDINGS = ("'", "", "e")
-_MAX_LISTED = 10
 
 
 class ScriptWriter:
@@ -41,11 +41,13 @@ class ScriptWriter:
                 readings += known[other]
             if not readings:
                 silent.append(token.text)
-            elif skipped:
-                token.after_extra, token.opens_phrase = True, token.opens_phrase or skipped.opens_phrase or not kept
-            if readings:
-                kept.append((token, readings))
-            skipped = None if readings else token
+                skipped = token
+                continue
+            if skipped:
+                token.after_extra = True
+                token.opens_phrase = token.opens_phrase or skipped.opens_phrase or not kept
+            kept.append((token, readings))
+            skipped = None
         words = self._in_context(kept, vary=True)
         for i, (token, _) in enumerate(kept):
             if token.said:
@@ -92,7 +94,9 @@ class ScriptWriter:
         symbols = self._symbols
         vowels = [i for i, slot in enumerate(slots) if slot.phone.is_vowel]
         spelt = [slot.symbol for slot in slots]
-        for form in self._vocabulary.look_up(spelling) if any(slots[i].stress is None for i in vowels) else ():
+        if all(slots[i].stress is not None for i in vowels):
+            return tuple(spelt)
+        for form in self._vocabulary.look_up(spelling):
             stresses = [symbols.slots[symbol].stress for symbol in form if symbols.slots[symbol].phone.is_vowel]
             if len(stresses) == len(vowels):
                 for i, stress in zip(vowels, stresses, strict=True):
@@ -150,6 +154,4 @@ def _said(token: Token) -> tuple[str, ...]:
 
 
 def _note(heading: str, items: Sequence[str]) -> tuple[str, ...]:
-    distinct = list(dict.fromkeys(items))
-    more = f" and {len(distinct) - _MAX_LISTED} more" if len(distinct) > _MAX_LISTED else ""
-    return (f"{heading}: {' '.join(distinct[:_MAX_LISTED])}{more}",) if distinct else ()
+    return (f"{heading}: {some(items)}",) if items else ()

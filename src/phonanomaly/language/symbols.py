@@ -22,8 +22,8 @@ class Symbols:
         #: A bare slot for each symbol. Where stress is written, each vowel has four: AH, AH0, AH1 and AH2.
         self.slots = {phone.symbol: Slot(phone, phone.symbol, phone.ipa) for phone in self.phones}
         by_ipa: dict[str, Spelt] = {ipa.normalise(phone.ipa): (phone.symbol,) for phone in self.phones}
-        for row in rows:
-            for level in (0, 1, 2) if stress and row.phone.is_vowel else ():
+        for row in (row for row in rows if stress and row.phone.is_vowel):
+            for level in (0, 1, 2):
                 symbol = f"{row.phone.symbol}{level}"
                 narrow = row.unstressed_ipa if row.unstressed_ipa and level == 0 else row.phone.ipa
                 self.slots[symbol] = Slot(row.phone, symbol, narrow, level)
@@ -112,7 +112,9 @@ class Symbols:
 
     def _stressed(self, spelt: Spelt, label: str) -> Spelt:
         """Give the label's stress mark, if it has one, to its first vowel."""
-        for i, symbol in enumerate(spelt if label[:1] in _STRESS else ()):
+        if label[:1] not in _STRESS:
+            return spelt
+        for i, symbol in enumerate(spelt):
             if self.slots[symbol].phone.is_vowel:
                 return (*spelt[:i], self.with_stress(symbol, _STRESS[label[0]]), *spelt[i + 1 :])
         return spelt

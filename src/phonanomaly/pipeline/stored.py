@@ -13,7 +13,7 @@ from phonanomaly.anomaly.flags import DIAGNOSIS
 from phonanomaly.core import Interval, Labels, PhonanomalyError, Recording, Tier, Turn
 from phonanomaly.core.listing import some
 from phonanomaly.core.tables import Tables
-from phonanomaly.corpus.workbook import cell_text
+from phonanomaly.corpus.values import cell_text
 from phonanomaly.export.tables import read_output
 from phonanomaly.pipeline.findings import own_columns
 from phonanomaly.pipeline.options import StudyOptions

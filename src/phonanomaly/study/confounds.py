@@ -10,7 +10,7 @@ from phonanomaly.anomaly.rates import Units, share
 from phonanomaly.anomaly.reference import speech_name
 from phonanomaly.core import WORDLESS_TASKS
 from phonanomaly.corpus import is_missing, parse_number
-from phonanomaly.corpus.workbook import cell_text
+from phonanomaly.corpus.values import cell_text
 from phonanomaly.study.design import UNGROUPED, Design
 
 #: The difference between group means that is worth a warning. Imbalance misleads whether or not it is significant.

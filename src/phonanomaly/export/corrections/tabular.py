@@ -10,8 +10,7 @@ from phonanomaly.core import PhonanomalyError
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import is_missing, parse_number
 from phonanomaly.corpus.table import read_rows
-from phonanomaly.corpus.values import bare, fold
-from phonanomaly.corpus.workbook import cell_text
+from phonanomaly.corpus.values import bare, cell_text, fold
 from phonanomaly.export.tiers import Columns
 
 FORMAT = 1

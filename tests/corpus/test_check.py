@@ -72,7 +72,7 @@ def test_poor_sound_is_found():
     clean = read_audio(CORPORA / "demo/C01/spontaneous-1.opus").samples
     noise = np.random.default_rng(0).normal(0, clean.std(), len(clean))
     sounds = [(clean, 16000), (noise, 16000), (clean + noise / 3, 16000), (soxr.resample(clean, 16000, 8000), 8000)]
-    findings = check(sounds, text="On Saturday", jobs=1).findings
+    findings = check(sounds, text="On Saturday", jobs=1).findings.query("recording != ''")
     assert [(row.recording, row.level, row.message.split(":")[0]) for row in findings.itertuples()] == [
         ("recording-2", "error", "No speech was found"),
         ("recording-3", "warning", "Noisy"),
@@ -90,6 +90,7 @@ def test_a_wrong_language_option_is_one_error(corpus):
     [
         ("study", 1, "P2/zero: zero.wav is empty."),
         ("study/P1", 0, "Recordings: 3 (0.1 min). Speakers: 3. Ready: 2. Without a transcript: 1. With errors: 0."),
+        ("study/P1", 0, "To pool one person's recordings"),
         ("absent", 2, "Error: absent was not found."),
     ],
 )

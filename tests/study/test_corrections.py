@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import parselmouth
 import pytest
 from parselmouth.praat import call
@@ -12,7 +13,7 @@ from phonanomaly.api.evaluate_detector import evaluate_detector
 from phonanomaly.api.study import study
 from phonanomaly.core import Interval, Tier
 from phonanomaly.corpus import read_tiers
-from phonanomaly.export.elan import write_eaf
+from phonanomaly.export.elan import eaf_text
 from phonanomaly.export.textgrid import write_textgrid
 from phonanomaly.pipeline.findings import labels_for
 from phonanomaly.pipeline.options import StudyOptions
@@ -121,7 +122,7 @@ def test_edited_elan_files_are_kept_and_read(output):
     study(output, elan=True)
     path = output / "elan" / "r.eaf"
     *tiers, flags = read_tiers(path)
-    write_eaf(path, [*tiers, replace(flags, intervals=flags.intervals[1:])])
+    path.write_text(eaf_text([*tiers, replace(flags, intervals=flags.intervals[1:])], None, path.parent), "utf-8")
     assert labels(study(output, elan=False)) == "000001"
     assert labels(study(output)) == "000001"
 
@@ -132,6 +133,21 @@ def test_the_reports_corrections_are_kept(output, tmp_path, said, analyse):
     assert study(output, corrections=saved).speakers.anomaly_rate[0] == 1 / 6
     saved.unlink()
     assert labels(analyse([said("A", "Pat siL", name="r")], output)) == "0....."
+
+
+def test_corrections_given_as_a_workbook_serve_later_runs_too(output, tmp_path):
+    row = {"recording": "r", "phone_index": 0, "word": "pat", "phone": "P", "abnormal": 0}
+    pd.DataFrame([row]).to_excel(tmp_path / "c.xlsx", index=False)
+    study(output, corrections=tmp_path / "c.xlsx")
+    assert labels(study(output)) == "0....."
+
+
+def test_a_replaced_recording_does_not_take_the_old_corrections(said, analyse, tmp_path):
+    (tmp_path / "corrections.csv").write_text(HEADER.replace("\n", ",audio_checksum\n") + "1,r,0,pat,P,0,a1\n")
+    assert labels(analyse([said("A", "Pat", name="r", facts={"audio_checksum": "a1"})], tmp_path)) == "0.."
+    result = analyse([said("A", "Pat", name="r", facts={"audio_checksum": "a2"})], tmp_path)
+    assert labels(result) == "..."
+    assert "the sound has changed" in result.study.warnings[0]
 
 
 @pytest.mark.parametrize(

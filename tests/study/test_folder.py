@@ -1,7 +1,9 @@
 """The output folder, and `study` on it."""
 
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import openpyxl
 import pandas as pd
@@ -11,6 +13,7 @@ from phonanomaly import PhonanomalyError
 from phonanomaly.api.analyze import analyze
 from phonanomaly.api.evaluate_detector import evaluate_detector
 from phonanomaly.api.study import study
+from phonanomaly.cli.study import summarise_findings
 from phonanomaly.corpus import read_corpus
 from phonanomaly.export.tables import read_output, write_csv
 from phonanomaly.pipeline.stored import stored_recordings
@@ -108,6 +111,13 @@ def test_one_recording_from_the_command_line(tmp_path):
     first = read_output(tmp_path / "phones.csv").iloc[:1]
     write_csv(tmp_path / "corrections.csv", first[["recording", "phone_index", "word", "phone"]].assign(abnormal=1))
     assert evaluate_detector(tmp_path, detector="default").phones.label.tolist() == [1]
+
+
+def test_the_screen_tells_a_rate_from_the_limit_that_it_passes(speaking, analyse, tmp_path, capsys):
+    result = analyse([speaking("A", 14)])
+    speakers = result.speakers.assign(healthy_high=0.0697, above_healthy=1, anomaly_rate_low=-1e-18)
+    summarise_findings(replace(result, speakers=speakers), tmp_path)
+    assert re.search(r"7.00% \(0.0 to .*above the healthy range \(up to 6.97%\)", capsys.readouterr().out)
 
 
 def test_a_wrong_group_is_refused_before_the_work(tmp_path):

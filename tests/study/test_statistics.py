@@ -172,6 +172,19 @@ def test_separating_phones(said, analyse):
     np.testing.assert_allclose(table[["auc", "p"]].T, [u / 20, p])
 
 
+def test_of_phones_that_separate_equally_well_the_flagged_one_comes_first(said, analyse):
+    pairs = [said(f"P{n}", "pa", [0.4, 0.9], group="x") for n in range(3)]
+    pairs += [said(f"C{n}", "pa", [0.1, 0.1], group="control") for n in range(3)]
+    result = analyse(pairs)
+    assert result.study.separating_phones.ipa.tolist() == ["a", "p"]
+    assert result.speakers.groupby("group").is_control.sum().to_dict() == {"control": 3, "x": 0}
+
+
+def test_recordings_with_no_speaker_come_with_advice_on_pooling(said, analyse):
+    assert "To pool" in " ".join(analyse([said(name, "pa", name=name) for name in "ab"]).study.notes)
+    assert not analyse([said("A", "pa"), said("A", "pa")]).study.notes
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_ragged_corpora(seed, said, analyse, tmp_path):
     """Any mix of gaps gives a study that can be redone, with the same counts as the phones."""

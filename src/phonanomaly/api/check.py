@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from phonanomaly.core import PhonanomalyError, Recording, RecordingError
+from phonanomaly.core import WORDLESS_TASKS, PhonanomalyError, Recording, RecordingError
 from phonanomaly.corpus import Inputs, read_audio
 from phonanomaly.corpus.draft import draft_rows
 from phonanomaly.corpus.folders import DOCUMENTS, unused_transcripts
@@ -20,14 +20,16 @@ from phonanomaly.language import load_language
 from phonanomaly.parallel import run_parallel
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio
 from phonanomaly.pipeline.listening import NO_SPEECH, listen
+from phonanomaly.pipeline.running import explain, guess_seconds, in_order, portable, without_text
 from phonanomaly.pipeline.settings import Settings
+from phonanomaly.study.design import pooling_advice
 
 #: Seconds by which a marked time may pass the end of the sound.
 _OVERHANG = 0.5
 
 
 class Finding(NamedTuple):
-    recording: str  # empty when it concerns a file that belongs to none
+    recording: str  # empty when it concerns no single one
     level: Literal["error", "warning"]  # an error keeps the recording from being analysed
     message: str
 
@@ -78,21 +80,35 @@ def check(
     recordings = [found.recording for found in corpus]
     if defaults.language in {recording.language for recording in recordings}:
         load_language(defaults.language, lexicon)  # a wrong option is one mistake, not one in each recording
-    inspections = run_parallel(partial(_inspect, lexicon=lexicon), recordings, jobs, "Checking")
-    forget_audio()
+    inspections = _inspect_all(recordings, lexicon and Path(lexicon).absolute(), jobs)
     findings = [finding for inspection in inspections for finding in inspection.findings]
     findings += _strays(corpus, lexicon, speakers)
+    overview = _overview(recordings, inspections)
+    if speakers is None and (advice := pooling_advice(overview)):
+        findings.append(Finding("", "warning", advice))
     manifest = pd.DataFrame(draft_rows(corpus, Path(draft or "").parent, defaults.tier), dtype=str)
     written = _unused_name(Path(draft)) if draft else None
     if written:
         write_csv(written, manifest)
     return CheckResult(
-        _overview(recordings, inspections),
+        overview,
         pd.DataFrame(findings, columns=list(Finding._fields)),
         _unknown_words(inspections),
         manifest,
         written,
     )
+
+
+def _inspect_all(recordings: Sequence[Recording], lexicon: Path | None, jobs: int | None) -> list[_Inspection]:
+    """In an order that decodes a file once for all its parts."""
+    seconds = dict(enumerate(map(guess_seconds, recordings)))
+    order = in_order(recordings, seconds)
+    tasks = [portable(recordings[n]) for n in order]
+    inspect = partial(_inspect, lexicon=lexicon)
+    done = run_parallel(inspect, tasks, jobs, "Checking", seconds=[seconds[n] for n in order])
+    forget_audio()
+    by_place = dict(zip(order, done, strict=True))
+    return [by_place[n] for n in range(len(recordings))]
 
 
 def _inspect(recording: Recording, lexicon: Path | None) -> _Inspection:
@@ -102,8 +118,8 @@ def _inspect(recording: Recording, lexicon: Path | None) -> _Inspection:
     for step in (_inspect_sound(recording, inspection), _inspect_text(recording, inspection, lexicon)):
         try:
             warnings += step
-        except PhonanomalyError as error:
-            errors.append(str(error))
+        except Exception as error:  # whatever is wrong with one recording must not stop the rest
+            errors.append(explain(error))
     inspection.findings += [Finding(recording.id, "error", message) for message in dict.fromkeys(errors) if message]
     inspection.findings += [Finding(recording.id, "warning", message) for message in dict.fromkeys(warnings)]
     return inspection
@@ -113,8 +129,7 @@ def _inspect_sound(recording: Recording, inspection: _Inspection) -> Iterator[st
     """Yields warnings and raises errors."""
     if recording.problem and not (isinstance(recording.audio, Path) and os.path.isfile(recording.audio)):  # noqa: PTH113
         return
-    turns = tuple(replace(turn, text="") for turn in recording.turns)
-    part = excerpt(replace(recording, turns=turns, phones="", problem=""))
+    part = excerpt(replace(without_text(recording), problem=""))
     audio = read_audio(part.recording.audio, recording.channel)
     duration = part.file_duration or audio.duration
     if recording.start >= duration:
@@ -134,7 +149,7 @@ def _inspect_text(recording: Recording, inspection: _Inspection, lexicon: Path |
     """Yields warnings and raises errors."""
     language = load_language(recording.language, lexicon)
     if not recording.turns:
-        if not recording.problem and recording.task not in ("vowel", "ddk"):
+        if not recording.problem and recording.task not in WORDLESS_TASKS:
             yield "It has no transcript, so it will get no anomaly rate."
         return
     scripts = [language.script(turn.text, recording.phones) for turn in recording.turns]
@@ -164,8 +179,9 @@ def _strays(corpus: Sequence[Found], *options: object) -> Iterator[Finding]:
 
 def _overview(recordings: Sequence[Recording], inspections: Sequence[_Inspection]) -> pd.DataFrame:
     def status(inspection: _Inspection) -> str:
-        failed = any(finding.level == "error" for finding in inspection.findings)
-        return "failed" if failed else "ok" if inspection.words else "unscored"
+        if any(finding.level == "error" for finding in inspection.findings):
+            return "failed"
+        return "ok" if inspection.words else "unscored"
 
     rows = [(r.id, r.speaker, status(i), i.duration, i.words) for r, i in zip(recordings, inspections, strict=True)]
     table = pd.DataFrame(rows, columns=["recording", "speaker", "status", "duration", "words"])

@@ -35,7 +35,8 @@ def study(
     with claim(folder, read_run(folder)["command"], [Path(speakers)] if isinstance(speakers, str | Path) else []):
         analysis = read_analysis(folder)
         options = options_for(folder, given)
-        tables, warnings = analysis.tables, [] if analysis.recordings else [_UNRECORDED]
+        tables = analysis.tables
+        warnings = [] if analysis.recordings else [_UNRECORDED]
         if speakers is not None:
             recordings, more = _with_speakers(tables.recordings, read_speakers(speakers))
             tables, warnings = replace(tables, recordings=recordings), warnings + more
@@ -56,10 +57,9 @@ def _with_speakers(recordings: pd.DataFrame, table: SpeakerTable) -> tuple[pd.Da
         if name in ("style", "session", "task"):
             columns[name] = recordings[name].where(recordings[name] != "", joined[name])
         elif name == "sex":
-            columns[name] = recordings[name].where(
-                recordings[name] != "", joined[name].where(joined[name].isin(["F", "M"]), "")
-            )
-            if (changed := joined[name].isin(["F", "M"]) & (joined[name] != recordings[name])).any():
+            given = joined[name].where(joined[name].isin(["F", "M"]), "")
+            columns[name] = recordings[name].where(recordings[name] != "", given)
+            if (changed := (given != "") & (given != recordings[name])).any():
                 who = some(recordings["speaker"][changed])
                 warnings.append(f'The scores of {who} were made without the sex now given. Run "analyze" to use it.')
         elif name != "language":

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from phonanomaly.cli.options import DEFAULTS, CorpusOptions
+from phonanomaly.core.listing import some
 
 if TYPE_CHECKING:
     from phonanomaly.api.check import CheckResult
 
 _DRAFT = Path("draft-manifest.csv")
-#: Lines in each list, and names on each line, unless all are asked for.
-_LINES, _NAMES = 20, 3
+#: Lines in each list, unless all are asked for.
+_LINES = 20
 
 
 def check(
@@ -38,8 +39,8 @@ def check(
 
     result = check(list(inputs), draft=draft or (_DRAFT if any(map(Path.is_dir, inputs)) else None), **vars(corpus))
     limit = None if show_all else _LINES
-    _show("Errors: these recordings cannot be analysed", _findings(result, "error", None), None)
-    _show("Warnings", _findings(result, "warning", None if show_all else _NAMES), limit)
+    _show("Errors: these recordings cannot be analysed", _findings(result, "error", show_all=True), None)
+    _show("Warnings", _findings(result, "warning", show_all), limit)
     words = result.unknown_words.to_dict("records")
     _show(
         "Unknown words, with the pronunciation guessed. Correct the spelling, or give your own with --lexicon",
@@ -52,13 +53,12 @@ def check(
     return 0 if result.ok else 1
 
 
-def _findings(result: "CheckResult", level: str, names: int | None) -> list[str]:
+def _findings(result: "CheckResult", level: str, show_all: bool) -> list[str]:
     """A line for each message, with the recordings that it concerns."""
     lines = []
     for message, group in result.findings[result.findings.level == level].groupby("message", sort=False):
-        shown = ", ".join(group.recording[:names])
-        more = f" and {len(group) - names} more" if names and len(group) > names else ""
-        lines.append(f"{shown}{more}: {message}" if shown else str(message))
+        names = ", ".join(group.recording) if show_all else some(group.recording)
+        lines.append(f"{names}: {message}" if names else str(message))
     return lines
 
 

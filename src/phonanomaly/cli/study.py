@@ -76,17 +76,14 @@ def summarise_findings(findings: "Findings", output: Path) -> None:
     shown = speakers if len(speakers) <= _MOST else speakers.sort_values("anomaly_rate", ascending=False)[:10]
     keys = ["speaker", *(["language"] if speakers["language"].nunique() > 1 else []), "style"]
     names = [" ".join(key).strip() for key in shown[keys].itertuples(index=False)]
-    print(
-        "\nAbnormal phones (95% interval)"
-        + f", the highest {len(shown)} of {len(speakers)}" * (shown is not speakers)
-        + ":"
-    )
+    selection = f", the highest {len(shown)} of {len(speakers)}" if len(shown) < len(speakers) else ""
+    print(f"\nAbnormal phones (95% interval){selection}:")
     for name, row in zip(names, shown.itertuples(), strict=True):
         print(f"  {name:<{max(map(len, names))}}  {_rate(row)}")
     if len(study.correlations):
-        for row in study.correlations.query("measure == 'anomaly_rate' and pearson == pearson").itertuples():
+        for row in study.correlations.query("measure == 'anomaly_rate'").dropna(subset="pearson").itertuples():
             where = ", ".join(filter(None, [row.language, row.style, row.speakers]))
-            print(f"Rate against {row.against} ({where}): r = {row.pearson:.2f}, n = {row.n}, p = {row.pearson_p:.2g}")
+            print(f"Rate against {row.against} ({where}): r = {row.pearson:z.2f}, n = {row.n}, p = {row.pearson_p:.2g}")
     for line in (*study.notes, *(f"Warning: {warning}" for warning in study.warnings)):
         print(line)
     if findings.kept:
@@ -97,10 +94,17 @@ def summarise_findings(findings: "Findings", output: Path) -> None:
 
 
 def _rate(row: Any) -> str:
-    predicted = f"; classified as {row.predicted}" if getattr(row, "predicted", "") else ""
-    if not row.n_judged:
-        return row.message.removesuffix("." * bool(predicted)) + predicted
+    text = _against_range(row) if row.n_judged else row.message
+    if getattr(row, "predicted", ""):
+        return f"{text.removesuffix('.')}; classified as {row.predicted}"
+    return text
+
+
+def _against_range(row: Any) -> str:
+    rate, high, decimals = row.anomaly_rate, row.healthy_high, 1
+    if row.above_healthy == 1:  # with enough decimals to show that it is
+        decimals = next((n for n in range(1, 5) if f"{rate:.{n}%}" != f"{high:.{n}%}"), 1)
     side = "above" if row.above_healthy == 1 else "within"
-    healthy = f"{side} the healthy range (up to {row.healthy_high:.1%})" if row.n_healthy > 0 else "no healthy range"
-    interval = f"({100 * row.anomaly_rate_low:.1f} to {100 * row.anomaly_rate_high:.1f})"
-    return f"{row.anomaly_rate:5.1%} {interval} of {row.n_judged}, {healthy}{predicted}"
+    healthy = f"{side} the healthy range (up to {high:.{decimals}%})" if row.n_healthy > 0 else "no healthy range"
+    interval = f"({100 * row.anomaly_rate_low:z.1f} to {100 * row.anomaly_rate_high:z.1f})"
+    return f"{rate:5.{decimals}%} {interval} of {row.n_judged}, {healthy}"

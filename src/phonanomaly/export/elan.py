@@ -1,18 +1,19 @@
 """ELAN annotation files (EAF 3.0)."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
+from xml.sax.saxutils import escape
 
 from phonanomaly.core import Audio, Tier
 from phonanomaly.export.lanes import lanes
-from phonanomaly.export.xml_text import DECLARATION, unused, xml_text
-from phonanomaly.storage.atomic import write_text
 
 # The schema requires a date. A fixed one keeps the files of two runs identical.
 _OPENING = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<ANNOTATION_DOCUMENT AUTHOR="phonanomaly" DATE="1970-01-01T00:00:00Z" FORMAT="3.0" VERSION="3.0" '
     'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" '
     'xsi:noNamespaceSchemaLocation="http://www.mpi.nl/tools/elan/EAFv3.0.xsd">'
@@ -22,10 +23,9 @@ _CLOSING = (
     "</ANNOTATION_DOCUMENT>\n"
 )
 _MEDIA = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg"}
-
-
-def write_eaf(path: Path, tiers: Sequence[Tier], audio: Path | Audio | None = None) -> None:
-    write_text(Path(path), eaf_text(tiers, audio, Path(path).parent))
+#: XML 1.0 cannot hold these, even escaped.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ENTITIES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 
 def eaf_text(tiers: Sequence[Tier], audio: Path | Audio | None, folder: Path) -> str:
@@ -37,19 +37,19 @@ def eaf_text(tiers: Sequence[Tier], audio: Path | Audio | None, folder: Path) ->
     body = []
     names: set[str] = set()
     for name, lane in (named for tier in tiers for named in lanes(tier, 1000, 1)):
-        body.append(f'<TIER LINGUISTIC_TYPE_REF="default-lt" TIER_ID="{unused(xml_text(name) or "tier", names)}">')
+        body.append(f'<TIER LINGUISTIC_TYPE_REF="default-lt" TIER_ID="{_unused(_escape(name) or "tier", names)}">')
         for start, end, text in lane:
             if end > 0:
                 times += max(0, start), end
                 body.append(
                     f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{len(times) // 2}" '
                     f'TIME_SLOT_REF1="ts{len(times) - 1}" TIME_SLOT_REF2="ts{len(times)}">'
-                    f"<ANNOTATION_VALUE>{xml_text(text)}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>"
+                    f"<ANNOTATION_VALUE>{_escape(text)}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>"
                 )
         body.append("</TIER>")
     slots = sorted(enumerate(times, 1), key=lambda slot: slot[1])
     lines = [
-        DECLARATION + _OPENING,
+        _OPENING,
         '<HEADER MEDIA_FILE="" TIME_UNITS="milliseconds">',
         *([_media(audio, folder)] if isinstance(audio, Path) else []),
         f'<PROPERTY NAME="lastUsedAnnotationId">{len(times) // 2}</PROPERTY>',
@@ -60,6 +60,20 @@ def eaf_text(tiers: Sequence[Tier], audio: Path | Audio | None, folder: Path) ->
         _CLOSING,
     ]
     return "\n".join(lines)
+
+
+def _escape(text: str) -> str:
+    return escape(_FORBIDDEN.sub("\ufffd", text), _ENTITIES)
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """The name, numbered if it is among those taken, to which it is then added. Case makes no difference."""
+    number, candidate = 1, name
+    while candidate.casefold() in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    taken.add(candidate.casefold())
+    return candidate
 
 
 def _media(audio: Path, folder: Path) -> str:

@@ -13,10 +13,9 @@ def lanes(tier: Tier, ticks_per_second: int, shortest: int) -> list[tuple[str, L
     spans = [(round(i.start * ticks_per_second), round(i.end * ticks_per_second), i.text) for i in tier.intervals]
     found: list[Lane] = [[]]
     for start, end, text in sorted(spans, key=lambda span: span[0]):
-        for lane in found:
-            if not lane or lane[-1][1] <= start:
-                break
-        else:
-            found.append(lane := [])
+        lane = next((lane for lane in found if not lane or lane[-1][1] <= start), None)
+        if lane is None:
+            lane = []
+            found.append(lane)
         lane.append((start, end if end > start else start + shortest, text))
     return [(f"{tier.name} ({n})" if n > 1 else tier.name, lane) for n, lane in enumerate(found, 1)]

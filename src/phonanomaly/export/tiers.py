@@ -97,10 +97,13 @@ def _units(ipus: Sequence[Sequence[float]], words: Sequence[Interval]) -> list[I
 def _anomalies(phones: Columns, labels: Sequence[str]) -> tuple[Interval, ...]:
     """Labels read "expected → heard score error"."""
     flagged = [n for n, abnormal in enumerate(phones.get("abnormal", ())) if abnormal == 1]
-    starts, marks, cursor = omission_times(phones) if flagged else [], [], 0.0
+    if not flagged:
+        return ()
+    starts, marks, cursor = omission_times(phones), [], 0.0
     for n in flagged:
         start = max(starts[n], cursor)
-        cursor = max(start + _SLIVER, -math.inf if math.isnan(phones["end"][n]) else phones["end"][n])
+        end = phones["end"][n]
+        cursor = start + _SLIVER if math.isnan(end) else max(start + _SLIVER, end)
         verdict = f"{phones['heard'][n]} {phones['score'][n]:.2f} {phones['error'][n]}".strip()
         label = f"{labels[n]} → {'unscored' if math.isnan(phones['score'][n]) else verdict}"
         marks.append(Interval(round(start, 4), round(cursor, 4), label))

@@ -18,10 +18,13 @@ from phonanomaly.corpus.files import walk
 from phonanomaly.export.corrections import ExpertLabels, ExpertSources, expert_labels
 from phonanomaly.pipeline.options import StudyOptions
 from phonanomaly.severity.classifier import pool_probabilities
-from phonanomaly.study.design import describe_speakers, in_group, read_design, read_groups
+from phonanomaly.study.design import describe_speakers, in_group, pooling_advice, read_design, read_groups
 from phonanomaly.study.drafts import mark_drafts
 from phonanomaly.study.result import Study
 from phonanomaly.study.run import run_study
+
+#: In the recordings table, the user's own columns follow this one.
+LAST_OF_OURS = "in_sample"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,6 +58,8 @@ def conclude(
                 f'The group "{options.controls}" sets the threshold and the healthy range, so its rate is near '
                 f"{CONTROL_RATE:.0%} in every style."
             )
+    if not own_columns(tables.recordings) and (advice := pooling_advice(tables.recordings)):
+        notes.append(advice)
     if expert.notes:
         notes.append(f"The rates count the {options.flags} flags.")
     phones = with_flags(units, references, expert.values, options.flags == "corrected")
@@ -85,8 +90,7 @@ def labels_for(tables: Tables, options: StudyOptions, output: Path | None, score
 
 
 def own_columns(recordings: pd.DataFrame) -> list[str]:
-    """The user's columns follow the last of ours."""
-    return list(recordings.columns[recordings.columns.get_loc("in_sample") + 1 :])
+    return list(recordings.columns[recordings.columns.get_loc(LAST_OF_OURS) + 1 :])
 
 
 def _with_predictions(speakers: pd.DataFrame, recordings: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:

@@ -61,6 +61,8 @@ class StudyOptions:
         options = replace(self, **values)
         if options.flags not in ("corrected", "machine"):
             raise PhonanomalyError(f'Unknown flags "{options.flags}". Choose corrected or machine.')
+        if options.symbols not in ("ipa", "lexicon"):
+            raise PhonanomalyError(f'Unknown symbols "{options.symbols}". Choose ipa or lexicon.')
         if not options.annotations and any(values.get(name) for name in ("abnormal_codes", "normal_codes")):
             raise PhonanomalyError("--abnormal-code and --normal-code go with --annotations FOLDER.")
         if not options.annotations and values.get("annotation_tier", ANOMALIES) != ANOMALIES:

@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 
 from phonanomaly.core import PhonanomalyError, Recording
+from phonanomaly.export.corrections.tabular import correction_rows
 from phonanomaly.export.report import write_report
-from phonanomaly.export.tables import write_csv, write_workbook
+from phonanomaly.export.tables import write_csv
+from phonanomaly.export.workbook import write_workbook
 from phonanomaly.pipeline.findings import Findings
 from phonanomaly.pipeline.options import StudyOptions
 from phonanomaly.pipeline.writing import Ipus, write_tables, write_tiers
@@ -54,10 +56,8 @@ def publish(
 def _keep_corrections(output: Path, given: Sequence[Path]) -> None:
     """Copy corrections from elsewhere into the folder, so that no later run goes without them."""
     for path in given:
-        content = path.read_bytes()
-        if not (path.match("corrections*.csv") and path.parent.samefile(output)):
-            with replacing(output / f"corrections-{digest(content)[:8]}.csv") as partial:
-                partial.write_bytes(content)
+        if not (path.match("corrections*.csv") and path.parent.samefile(output)) and (rows := correction_rows(path)):
+            write_csv(output / f"corrections-{digest(path.read_bytes())[:8]}.csv", pd.DataFrame(rows))
 
 
 def _write_study(folder: Path, study: Study) -> None:

@@ -13,9 +13,8 @@ from phonanomaly.anomaly.flags import DIAGNOSIS
 from phonanomaly.core import Interval, Labels, PhonanomalyError, Recording, Tier, Turn
 from phonanomaly.core.listing import some
 from phonanomaly.core.tables import Tables
-from phonanomaly.corpus.values import cell_text
 from phonanomaly.export.tables import read_output
-from phonanomaly.pipeline.findings import own_columns
+from phonanomaly.pipeline.findings import LAST_OF_OURS
 from phonanomaly.pipeline.options import StudyOptions
 from phonanomaly.pipeline.writing import Ipus
 from phonanomaly.storage.atomic import write_text
@@ -24,9 +23,9 @@ from phonanomaly.storage.output_folder import STATE, read_run, require_finished
 FORMAT = 1
 _FILE = "analysis.json"
 _PHONE_TEXT = ("word_status", "syllable_position", "word_position", *DIAGNOSIS, "excused_by", "not_judged")
-_MARKS = ("draft", "in_sample")
+_FACTS = ("status", "duration", "audio_checksum", "draft", "in_sample")
 _NEEDED = {
-    "recordings": ("recording", "speaker", "language", "style", "task", "session", "status", "duration", *_MARKS),
+    "recordings": ("recording", "speaker", "language", "style", "task", "session", *_FACTS),
     "words": ("recording", "word_index", "word", "start", "end", "status"),
     "phones": ("recording", "phone_index", "word_index", "word", "phone", "ipa", "category", "score", *_PHONE_TEXT),
     "prosody": ("recording", "speaker"),
@@ -62,12 +61,11 @@ def read_analysis(output: Path) -> Analysis:
         raise PhonanomalyError(f'{output} holds the results of "{run["command"]}". This needs those of "analyze".')
     require_finished(output)
     recordings, words, phones, prosody = (_read(output / f"{name}.csv", needed) for name, needed in _NEEDED.items())
-    recordings = _as_text(recordings, [*own_columns(recordings), "unknown_words"])
     names = pd.Index(recordings["recording"])
     if names.has_duplicates or not len(names):
         raise PhonanomalyError(f'{output / "recordings.csv"} must list each recording once. Run "analyze" again.')
     words, prosody = (table[table["recording"].isin(names)].reset_index(drop=True) for table in (words, prosody))
-    phones = _as_text(phones[phones["recording"].isin(names)], _PHONE_TEXT)
+    phones = phones[phones["recording"].isin(names)]
     phones = phones.iloc[np.lexsort((phones["phone_index"], names.get_indexer(phones["recording"])))]
     entries = {entry["recording"]["id"]: entry for entry in _entries(output)}
     if entries:
@@ -100,19 +98,13 @@ def stored_recordings(output: Path) -> list[Recording]:
 
 
 def _read(path: Path, needed: Sequence[str]) -> pd.DataFrame:
-    table = read_output(path)
+    table = read_output(path, text_after=LAST_OF_OURS if path.stem == "recordings" else "")
     if missing := [name for name in needed if name not in table]:
         raise PhonanomalyError(f'{path} lacks the columns {some(missing)}. Run "analyze" again.')
-    if spoilt := [
-        n for n in ("score", "start", "end", "phone_index") if n in table and table[n].dtype.kind not in "if"
-    ]:
+    numbers = [name for name in ("score", "start", "end", "phone_index") if name in table]
+    if spoilt := [name for name in numbers if table[name].dtype.kind not in "if"]:
         raise PhonanomalyError(f'{path} has text among the numbers of {some(spoilt)}. Run "analyze" again.')
     return table
-
-
-def _as_text(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    numeric = [name for name in columns if name in table and table[name].dtype.kind in "if"]
-    return table.assign(**{name: [cell_text(x) if x == x else "" for x in table[name].tolist()] for name in numeric})
 
 
 def _entries(output: Path) -> list[dict[str, Any]]:

@@ -14,8 +14,11 @@ from phonanomaly.corpus.values import cell_text
 from phonanomaly.study.design import UNGROUPED, Design
 
 #: The difference between group means that is worth a warning. Imbalance misleads whether or not it is significant.
-_GAPS = {"snr_db": ("noise (signal-to-noise ratio)", 6, "dB"), "bandwidth_hz": ("bandwidth", 1000, "Hz")}
-_GAPS |= {"age": ("age", 10, "years")}
+_GAPS = {
+    "snr_db": ("noise (signal-to-noise ratio)", 6, "dB"),
+    "bandwidth_hz": ("bandwidth", 1000, "Hz"),
+    "age": ("age", 10, "years"),
+}
 _SHARE_GAP = 1 / 3
 _MOST_LEVELS = 8
 #: Columns that are categories even when they are numbered.
@@ -32,7 +35,8 @@ def confounded_groups(units: Units, design: Design) -> Iterator[str]:
         for column in dict.fromkeys(("sample_rate", "snr_db", "bandwidth_hz", "sex", "task", *design.covariates)):
             cells = own[column].dropna().map(cell_text)
             cells = cells[[not is_missing(cell) for cell in cells]]
-            if len(cells) and (found := (_gap if column in _GAPS else _imbalance)(column, cells, own)):
+            compare = _gap if column in _GAPS else _imbalance
+            if len(cells) and (found := compare(column, cells, own)):
                 yield f"Group is confounded with {found} ({language}). A difference in rate may come from that."
 
 
@@ -82,7 +86,8 @@ def _imbalance(column: str, cells: pd.Series, recordings: pd.DataFrame) -> str:
     gaps = means.max() - means.min()
     if len(means) < 2 or gaps.max() < _SHARE_GAP:
         return ""
-    most = means[level := gaps.round(9).idxmax()]
+    level = gaps.round(9).idxmax()
+    most = means[level]
     return (
         f'{column.replace("_", " ")}: "{level}" makes up {most.max():.0%} of the recordings in {most.idxmax()} '
         f"against {most.min():.0%} in {most.idxmin()}"

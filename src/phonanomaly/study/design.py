@@ -8,6 +8,7 @@ import pandas as pd
 
 from phonanomaly.anomaly.rates import Units
 from phonanomaly.core import PhonanomalyError
+from phonanomaly.core.listing import some
 from phonanomaly.corpus import column_name, is_missing
 from phonanomaly.study.ratings import HEALTHY, SEVERITY, plain, rating_columns, read_rating
 
@@ -79,7 +80,8 @@ def read_design(
     is_control = in_group(groups, controls) if controls else np.array([is_healthy(group) for group in groups])
     if severity is not None and (groups == EVERYONE).all():
         is_control = pd.Series(severity).groupby(units.keys["speaker"]).transform("max").to_numpy() == 0
-        notes += ["With no group column, speakers of severity 0 are taken as the controls."] * bool(is_control.any())
+        if is_control.any():
+            notes.append("With no group column, speakers of severity 0 are taken as the controls.")
     elif not is_control.any() and len(set(groups)) > 1:
         notes.append('No group is called "control" or "healthy", so everyone counts as a patient. See --controls.')
     if severity is not None and (blank := is_control & np.isnan(severity)).any():
@@ -88,8 +90,11 @@ def read_design(
 
     ratings = {} if against or severity is None else {SEVERITY: severity}
     for name, own in sources.items():
-        ratings[name], more = (severity, []) if name == SEVERITY and severity is not None else read_rating(units, own)
-        notes += more
+        if name == SEVERITY and severity is not None:
+            ratings[name] = severity
+        else:
+            ratings[name], more = read_rating(units, own)
+            notes += more
     used = {"group", *of_severity, *(column for own in sources.values() for column in own)}
     return Design(groups, is_control, ratings, severity, [c for c in columns if c not in used], notes, unreadable)
 
@@ -99,13 +104,22 @@ def describe_speakers(speakers: pd.DataFrame, units: Units, design: Design) -> p
     cells = units.recordings[["sex", *design.covariates]]
     by_row = cells.where(cells != "").groupby(units.of_recording)
     steady = by_row.first().loc[:, (by_row.nunique() <= 1).all()]
-    columns = {
-        (f"input_{name}" if name in speakers else name): values if values.dtype.kind in "if" else values.fillna("")
-        for name, values in steady.items()
-    }
-    named = {"sex": columns.pop("sex", ""), "group": design.groups}
-    ratings = ({} if design.severity is None else {SEVERITY: design.severity}) | design.ratings
-    return speakers.assign(**named, **{f"input_{n}" if n in speakers else n: v for n, v in ratings.items()}, **columns)
+    own = {name: values if values.dtype.kind in "if" else values.fillna("") for name, values in steady.items()}
+    speakers = speakers.assign(sex=own.pop("sex", ""), group=design.groups, is_control=design.is_control.astype(int))
+    severity = {} if design.severity is None else {SEVERITY: design.severity}
+    own = severity | design.ratings | own
+    return speakers.assign(**{f"input_{name}" if name in speakers else name: values for name, values in own.items()})
+
+
+def pooling_advice(recordings: pd.DataFrame) -> str:
+    """For when several recordings have no speaker named, as in one patient's folder."""
+    alone = recordings["recording"][recordings["recording"] == recordings["speaker"]]
+    if len(alone) < 2:
+        return ""
+    return (
+        f"Each of these recordings counts as a speaker of its own: {some(alone)}. To pool one person's recordings, "
+        'give the folder above theirs, or fill in the speaker column of a manifest, which "check" drafts for you.'
+    )
 
 
 def contrasts(groups: np.ndarray, is_control: np.ndarray) -> list[tuple[str, str]]:

@@ -43,10 +43,8 @@ def draw_figures(
         with mpl.rc_context(_LOOK), warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
             drawn = [] if rating is None else _against_rating(own.assign(rating=rating), str(rating.name))
             drawn += _by_group(own, _overall(anova, language), _overall(comparisons, language))
-            ending = "_" + re.sub(r"\W", "_", language) if several else ""
-            figures = [
-                _save(axes, name + ending, text + f" Language: {language}." * several) for name, axes, text in drawn
-            ]
+            suffix, remark = ("_" + re.sub(r"\W", "_", language), f" Language: {language}.") if several else ("", "")
+            figures = [_save(axes, name + suffix, caption + remark) for name, axes, caption in drawn]
         yield from figures
 
 
@@ -58,9 +56,11 @@ def _against_rating(speakers: pd.DataFrame, name: str) -> list[tuple[str, Axes, 
         return []
     styles, groups = sorted(set(speakers["style"])), list(dict.fromkeys(speakers["group"]))
     label = name[:1].upper() + name[1:].replace("_", " ")
-    label += " of read speech" * bool(len(styles) > 1 and speakers["speaker"].isin(of_read.dropna().index).all())
-    shapes = [_key(group, marker=_pick(_MARKERS, n), color="0.35", ls="") for n, group in enumerate(groups)]
-    shapes *= len(groups) > 1
+    if len(styles) > 1 and speakers["speaker"].isin(of_read.dropna().index).all():
+        label += " of read speech"
+    shapes = []
+    if len(groups) > 1:
+        shapes = [_key(group, marker=_pick(_MARKERS, n), color="0.35", ls="") for n, group in enumerate(groups)]
 
     axes, keys = _axes(label, _RATE), []
     for n, style in enumerate(styles):
@@ -97,14 +97,15 @@ def _scatter(axes: Axes, x: pd.Series, y: pd.Series, members: pd.Series, groups:
         return ""
     ends = np.array([x.min(), x.max()])
     axes.plot(ends, np.polyval(np.polyfit(x, y, 1), ends), lw=1.2, **_ink(look))
-    return f"\nr = {np.corrcoef(x, y)[0, 1]:.2f}, n = {len(x)}".replace("-", "−")
+    return f"\nr = {np.corrcoef(x, y)[0, 1]:z.2f}, n = {len(x)}".replace("-", "−")
 
 
 def _by_group(speakers: pd.DataFrame, anova: pd.DataFrame, comparisons: pd.DataFrame) -> list[tuple[str, Axes, str]]:
     styles, groups = sorted(set(speakers["style"])), list(dict.fromkeys(speakers["group"]))
     if speakers["speaker"].nunique() < 3 or len(styles) == len(groups) == 1:
         return []
-    axes, step = _axes("", _RATE, width=max(3.5, 1.0 * len(groups) + 1.2 * (len(styles) > 1) + 0.8)), 0.8 / len(styles)
+    legend = 1.2 if len(styles) > 1 else 0
+    axes, step = _axes("", _RATE, width=max(3.5, len(groups) + legend + 0.8)), 0.8 / len(styles)
     places = {
         (g, s): i + (j - (len(styles) - 1) / 2) * step for i, g in enumerate(groups) for j, s in enumerate(styles)
     }
@@ -134,7 +135,8 @@ def _by_group(speakers: pd.DataFrame, anova: pd.DataFrame, comparisons: pd.DataF
         for level, row in enumerate(comparisons.itertuples()):
             ends = places[row.versus, row.style], places[row.group, row.style]
             _bracket(axes, *ends, tops.max() + gap * (1 + 2 * level), gap, row.p_holm)
-    caption += " * p < 0.05, ** p < 0.01, *** p < 0.001, ns: not significant." * bool(len(anova) + len(comparisons))
+    if len(anova) or len(comparisons):
+        caption += " * p < 0.05, ** p < 0.01, *** p < 0.001, ns: not significant."
     axes.set(xlim=(-0.55, len(groups) - 0.45), ylim=(0, axes.get_ylim()[1] + gap))
     if len(styles) > 1:
         keys = [Patch(label=style or "no style", **_fill(n)) for n, style in enumerate(styles)]

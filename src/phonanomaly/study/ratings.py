@@ -9,6 +9,7 @@ import pandas as pd
 
 from phonanomaly.anomaly.rates import Units, share
 from phonanomaly.core import PhonanomalyError
+from phonanomaly.core.listing import some
 from phonanomaly.corpus import is_missing, parse_number
 from phonanomaly.corpus.values import STYLES
 
@@ -72,10 +73,10 @@ def _numbers(recordings: pd.DataFrame, column: str) -> tuple[pd.Series, list[str
     grades = {text: grade for text in words if (grade := _grade(text, scale)) is not None}
     off_scale = any(grades.values()) and not all(0 <= number <= _TOP for number in numbers.values())
     if unknown := [text for text in words if text not in grades or off_scale]:
-        named = ", ".join(f'"{text}" ({recordings["speaker"][cells == text].iloc[0]})' for text in unknown[:10])
+        named = some(f'"{text}" ({recordings["speaker"][cells == text].iloc[0]})' for text in unknown)
         raise PhonanomalyError(f"The column {column} has unknown values: {named}. Use numbers, or else {_WORDS}.")
     reading = ", ".join(f"{text} = {grade:g}" for text, grade in sorted(grades.items(), key=lambda item: item[1]))
-    return cells.map(numbers | grades).astype(float), [f"In {column}, {reading}."] * bool(grades)
+    return cells.map(numbers | grades).astype(float), [f"In {column}, {reading}."] if grades else []
 
 
 def _grade(text: str, scale: dict[str, float]) -> float | None:

@@ -1,6 +1,6 @@
 """The whole study, with a reason for each part that the data cannot support."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,18 +8,18 @@ import pandas as pd
 
 from phonanomaly.anomaly import errors
 from phonanomaly.anomaly.rates import SPEAKER, Units
-from phonanomaly.anomaly.reference import speech_name
 from phonanomaly.anomaly.speakers import ENOUGH_PHONES
 from phonanomaly.core.listing import some
 from phonanomaly.core.tables import Tables
 from phonanomaly.prosody import summarize_speakers
 from phonanomaly.study import styles
 from phonanomaly.study.confounds import confounded_groups, selective_judging
-from phonanomaly.study.correlations import FEWEST_SPEAKERS, RATE_MEASURES, correlation_table
+from phonanomaly.study.correlations import RATE_MEASURES, correlation_table
 from phonanomaly.study.design import Design
 from phonanomaly.study.groups import by_category, compare_groups, corpus_table, group_rates
+from phonanomaly.study.left_out import left_out
 from phonanomaly.study.result import Study
-from phonanomaly.study.separation import FEWEST_READERS, separating_phones
+from phonanomaly.study.separation import separating_phones
 from phonanomaly.study.sessions import session_changes
 
 _STEADY = 10  # speakers, for a correlation that one of them cannot overturn
@@ -51,11 +51,8 @@ def run_study(tables: Tables, units: Units, speakers: pd.DataFrame, design: Desi
         clinical_measures=clinical,
         notes=tuple(design.notes),
     )
-    if (
-        figures
-        and rated["speaker"].nunique() >= 3
-        and (design.ratings or len(study.corpus) > rated["language"].nunique())
-    ):
+    comparable = design.ratings or len(study.corpus) > rated["language"].nunique()
+    if figures and comparable and rated["speaker"].nunique() >= 3:
         from phonanomaly.study.figures import draw_figures  # matplotlib takes a second to import
 
         rating = ratings.iloc[:, 0] if design.ratings else None
@@ -66,7 +63,7 @@ def run_study(tables: Tables, units: Units, speakers: pd.DataFrame, design: Desi
         *selective_judging(units, speakers, design),
         *_weaknesses(study, speakers, ratings),
     )
-    return replace(study, warnings=warnings, left_out=dict(_left_out(study, rated, design, figures)))
+    return replace(study, warnings=warnings, left_out=dict(left_out(study, rated, design, figures)))
 
 
 def _clinical_measures(tables: Tables) -> pd.DataFrame:
@@ -91,54 +88,3 @@ def _weaknesses(study: Study, speakers: pd.DataFrame, ratings: pd.DataFrame) -> 
         yield f"The rate changed between sessions, but so did the words, which may be the cause: {who}."
     if len(study.correlations) and (n := study.correlations.query("measure == 'anomaly_rate'")["n"].min()) < _STEADY:
         yield f"Some correlations of the rate rest on only {n} speakers. Read their intervals."
-
-
-def _left_out(study: Study, rated: pd.DataFrame, design: Design, figures: bool) -> Iterator[tuple[str, str]]:
-    too_few = f"This needs at least {FEWEST_SPEAKERS} speakers with a rate, whose ratings are not all the same."
-    no_rating = (
-        design.unreadable or "There is no severity column. Give one with --speakers, or name another with --against."
-    )
-    if not len(study.correlations):
-        yield "Correlations", too_few if design.ratings else no_rating
-    else:
-        made = study.correlations.query("measure == 'anomaly_rate'")
-        done = set(_rows(made, "language", "style", "against", "speakers"))
-        for language, style in sorted(set(_rows(rated, "language", "style"))):
-            for name in design.ratings:
-                if who := [who for who in ("all", "patients") if (language, style, name, who) not in done]:
-                    among = " among patients" * (who == ["patients"])
-                    yield f"Correlation with {name} in {speech_name(language, style)}{among}", too_few
-
-    if missing := [style for style in styles.STYLES if style not in set(rated["style"])]:
-        yield "Read against spontaneous speech", f"There is no rate with the style {' or '.join(missing)}."
-    else:
-        for title, table, reason in (
-            ("ANOVA", study.anova, "This needs 2 speakers in each style."),
-            ("Paired test", study.paired, "This needs 2 speakers who have both styles."),
-        ):
-            done = set(_rows(table, "language", "group"))
-            for language, group in sorted(set(_rows(rated, "language", "group")) - done):
-                yield f"{title} for {group} ({language})", reason
-        if not len(study.difference_correlations):
-            yield "Correlation of the difference between styles", too_few if design.ratings else no_rating
-
-    grouped = rated["group"].nunique() > 1
-    one_group = "This needs a group column with at least two groups."
-    if not len(study.comparisons):
-        yield "Comparison of groups", "This needs 2 speakers with a rate in each group." if grouped else one_group
-    if not len(study.separating_phones):
-        shared = f"This needs {FEWEST_READERS} speakers of each group to read the same text."
-        yield "Phones that separate the groups", shared if grouped else one_group
-    if not len(study.sessions):
-        yield "Change across sessions", "No speaker has a rate in two sessions of one style."
-    for name, title, need in (
-        ("rates_by_severity", "Figure of rates by severity", "a rating"),
-        ("difference_by_severity", "Figure of the difference between styles", "a rating and both styles"),
-        ("rates_by_group", "Figure of rates by group", "a rate, in at least two groups or styles"),
-    ):
-        if figures and not any(figure.name.startswith(name) for figure in study.figures):
-            yield title, f"This needs 3 speakers with {need}."
-
-
-def _rows(table: pd.DataFrame, *columns: str) -> Iterable[tuple[str, ...]]:
-    return table[list(columns)].itertuples(index=False, name=None) if len(table) else ()

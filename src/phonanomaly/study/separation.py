@@ -35,7 +35,10 @@ def separating_phones(units: Units, words: pd.DataFrame, design: Design) -> pd.D
     found = with_holm(pd.concat(parts, ignore_index=True), ["language", "style", "group", "versus"])
     openings = texts.groupby(numbers).first().map(lambda text: textwrap.shorten(text[:200], 60, placeholder="…"))
     found = found.assign(text=found["text"].map(openings))
-    return found.sort_values(["language", "style", "group", "versus", "p"], kind="stable", ignore_index=True)
+    # With few speakers, many phones have the least p that is possible.
+    ranks = found.assign(p=found["p"].round(12), closeness=-(found["rate"] - found["rate_versus"]).abs())
+    order = ranks.sort_values(["language", "style", "group", "versus", "p", "closeness"], kind="stable").index
+    return found.loc[order].reset_index(drop=True)
 
 
 def _contrast(table: pd.DataFrame, group: str, versus: str) -> pd.DataFrame:

@@ -41,7 +41,9 @@ def paired(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _anovas(rates: pd.DataFrame) -> Iterator[Row]:
-    for keys, own in _cells(rates) if rates["style"].nunique() == len(STYLES) else ():
+    if rates["style"].nunique() < len(STYLES):
+        return
+    for keys, own in _cells(rates):
         read, spontaneous = (own["rate"][own["style"] == style].to_numpy() for style in STYLES)
         if min(len(read), len(spontaneous)) >= 2:
             yield keys | one_way_anova(read, spontaneous) | {"read": read.mean(), "spontaneous": spontaneous.mean()}

@@ -140,6 +140,8 @@ def test_a_review_survives_a_reload_and_changes_the_study(page, output, findings
     expect(page.locator(".transcript .reviewed")).to_have_count(4)
     save(page, output)
     assert set(pd.read_csv(output / "corrections.csv").recording) == {f"'{FORMULA}"}
+    checksum = findings.recordings.set_index("recording").audio_checksum[FORMULA]
+    assert set(pd.read_csv(output / "corrections.csv").audio_checksum) == {checksum}
 
     again = phonanomaly.study(output)
     verdicts = phones_of(again, FORMULA).expert_abnormal.dropna().to_dict()
@@ -172,6 +174,12 @@ def test_a_review_stays_with_its_own_study_and_phones(page, output, manifest):
     expect(page.locator(".transcript .reviewed")).to_have_count(0)
     visit(page, output, "review")
     expect(page.locator(".notice")).to_contain_text("1 recording is set aside")
+
+
+def test_a_rate_just_outside_the_range_does_not_look_like_its_limit(page, output):
+    visit(page, output)
+    shown = "rate => percentFor({anomaly_rate: rate, healthy_low: 0.01, healthy_high: 0.0688})(rate)"
+    assert [page.evaluate(shown, rate) for rate in (0.0692, 0.0686, 0.08, 0.0099)] == ["6.92%", "6.9%", "8.0%", "0.99%"]
 
 
 def test_a_browser_that_stores_nothing_can_still_save(page, output):

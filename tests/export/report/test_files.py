@@ -22,7 +22,7 @@ def index(output):
 
 def samples_of(output, recording):
     row = index(output).loc[recording]
-    chunks = [delivered(output / f"report/sound/{row.checksum}-{n}.js") for n in range(row.chunks)]
+    chunks = [delivered(output / f"report/sound/{row.audio_checksum}-{n}.js") for n in range(row.chunks)]
     return np.frombuffer(b"".join(map(base64.b64decode, chunks)), "<i2")
 
 
@@ -53,10 +53,11 @@ def test_removed_sound_comes_back_the_same(output):
         np.testing.assert_array_equal(samples_of(output, name), samples)
 
 
-def test_unchanged_sound_is_not_written_again(output):
-    before = stamps(output / "report/sound")
+def test_unchanged_sound_and_pages_are_not_written_again(output):
+    sounds, pages = stamps(output / "report/sound"), stamps(output / "report/data")
     phonanomaly.study(output)
-    assert stamps(output / "report/sound") == before
+    assert stamps(output / "report/sound") == sounds
+    assert stamps(output / "report/data").keys() == pages.keys()
 
 
 def test_a_file_changed_since_the_analysis_is_never_played_under_its_old_marks(manifest, tmp_path):

@@ -50,13 +50,17 @@ def read_annotations(
         for owner, own in spans.items():
             values = np.full(len(own.starts), np.nan)
             for mark in marks:
-                rows = own.meant(mark) if (value := codes[fold(mark.text)]) else own.covered(mark)
+                value = codes[fold(mark.text)]
+                rows = own.meant(mark) if value else own.covered(mark)
                 values[rows] = np.fmax(values[rows], value)
-                matched |= {mark} if (own.overlaps(mark) >= 0).any() or len(rows) else set()
+                if len(rows) or (own.overlaps(mark) >= 0).any():
+                    matched.add(mark)
             reviewed = own.reviewed(grids[path])
-            if reviewed is None and not marks:
-                unused[f"with no mark, and no tier {REVIEWED} to say that all is normal"].append(path.name)
-            labels[owner] = values, own.placed & bool(marks and not explicit) if reviewed is None else reviewed
+            if reviewed is None:
+                reviewed = own.placed if marks and not explicit else np.zeros(len(values), bool)
+                if not marks:
+                    unused[f"with no mark, and no tier {REVIEWED} to say that all is normal"].append(path.name)
+            labels[owner] = values, reviewed
         if marks and not matched:
             raise PhonanomalyError(f"No mark in {path} lies on a phone of {some(spans)}. Is it of another recording?")
         if astray := [f"{mark.start:.2f} s" for mark in marks if mark not in matched and codes[fold(mark.text)]]:

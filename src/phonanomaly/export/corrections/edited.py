@@ -54,8 +54,12 @@ def read_edited(
             stale.append(f'"{mark.text}" at {mark.start:.2f} s')
         rows = rows if text else rows[reviewed[rows]]
         labels[rows], reviewed[rows] = value, False
-    notes = [f"has words that are no longer there in the analysis: {some(changed_words)}"] * bool(changed_words)
-    return labels, reviewed, notes + [f"has stale marks, on no present phone: {some(stale)}"] * bool(stale)
+    notes = []
+    if changed_words:
+        notes.append(f"has words that are no longer there in the analysis: {some(changed_words)}")
+    if stale:
+        notes.append(f"has stale marks, on no present phone: {some(stale)}")
+    return labels, reviewed, notes
 
 
 def _typed(mark: Interval) -> str:
@@ -90,7 +94,8 @@ def _place(phones: Columns, words: Sequence[Interval], segments: Sequence[Interv
         same = [word for word in _within(words, start, end) if bare(word.text) == spelling and word not in paired]
         if not same:
             continue
-        paired.add(word := max(same, key=lambda word: min(word.end, end) - max(word.start, start)))
+        word = max(same, key=lambda word: min(word.end, end) - max(word.start, start))
+        paired.add(word)
         own = [s for s in _within(segments, word.start, word.end) if word.start <= (s.start + s.end) / 2 <= word.end]
         texts = [segment.text.strip() for segment in own]
         names = max(phones["ipa"], phones["phone"], key=lambda names: sum(names[row] in texts for row in rows))

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from phonanomaly.core.tables import Tables
 from phonanomaly.corpus import read_tiers
 from phonanomaly.export.corrections.annotations import read_annotations, read_codes
 from phonanomaly.export.corrections.edited import read_edited
-from phonanomaly.export.corrections.tabular import SCORES, read_corrections, read_scores
+from phonanomaly.export.corrections.tabular import SCORES, corrections_files, read_corrections, read_scores
 from phonanomaly.export.tiers import ANOMALIES, EDITABLE, Columns, by_recording
 from phonanomaly.storage.editable import edited_files
 
@@ -36,83 +38,94 @@ class ExpertLabels:
     warnings: tuple[str, ...] = ()  # what was not: stale corrections, disagreements
 
 
+#: A source's name, its label for each phone, and its warnings.
+_Source = tuple[str, np.ndarray, list[str]]
+#: By recording: a label for each phone that is marked, and which phones were reviewed.
+_Marks = Mapping[str, tuple[np.ndarray, np.ndarray]]
+
+
 def expert_labels(tables: Tables, sources: ExpertSources) -> ExpertLabels:
     """Where sources disagree, the later of these wins: scores, annotations, edited files, corrections files."""
-    phones, notes, warnings = tables.phones, [], []
-    values = np.full(len(phones), np.nan)
-    edited = {
-        path: (path.relative_to(sources.output / folder).with_suffix("").as_posix(), stamps)
-        for folder, suffix in EDITABLE.items()
-        if sources.output
-        for path, stamps in edited_files(sources.output, folder, suffix).items()
-    }
-    saved = _corrections_files(sources)
-    if not (edited or saved or sources.annotations or (sources.scores and SCORES in tables.recordings)):
-        return ExpertLabels(values)
-    rows, columns = phones.groupby("recording").indices, by_recording(phones)
-    reasons = phones["not_judged"] if "not_judged" in phones else np.full(len(phones), "")
-    # Fillers and overlapped speech are not shown as judged, so leaving them unmarked says nothing.
-    shown = np.isin(reasons, ["", "no detector"])
-
-    def spread(found: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        labels = np.full(len(phones), np.nan)
-        for name, (marked, reviewed) in found.items():
-            labels[rows[name]] = np.where(np.isnan(marked) & reviewed & shown[rows[name]], 0, marked)
-        return labels
-
-    def layers() -> Iterator[tuple[str, np.ndarray]]:
-        if sources.scores:
-            scores = read_scores(tables.recordings, columns)
-            yield SCORES, spread({name: (own, np.zeros(len(own), bool)) for name, own in scores.items()})
-        if sources.annotations:
-            codes = read_codes(sources.abnormal_codes, sources.normal_codes)
-            found, more = read_annotations(sources.annotations, sources.annotation_tier, codes, columns)
-            warnings.extend(more)
-            yield "the annotations", spread(found)
-        for suffix in EDITABLE.values():
-            found, more = _read_edited({p: e for p, e in edited.items() if p.suffix == suffix}, tables, columns)
-            warnings.extend(more)
-            yield f"edited {suffix[1:]} files", spread(found)
-        for path in saved:
-            corrections, stale = read_corrections(path, columns)
-            if stale and not corrections and path in map(Path, sources.corrections):
-                raise PhonanomalyError(f"No correction in {path} fits these recordings: {some(stale)}.")
-            if stale:
-                warnings.append(f"Stale corrections in {path.name}, whose phone is no longer there: {some(stale)}.")
-            labels = np.full(len(phones), np.nan)
-            labels[[rows[name][index] for name, index in corrections]] = list(corrections.values())
-            yield path.name, np.where(phones["word_status"] == "omitted", np.nan, labels)
-
-    for source, labels in layers():
+    values, owners = np.full(len(tables.phones), np.nan), tables.phones["recording"]
+    notes, warnings = [], []
+    for source, labels, faults in _Reader(tables).read(sources):
+        warnings += faults
         if (given := ~np.isnan(labels)).any():
-            notes.append(f"Reviewed in {source}: {given.sum()} phones of {some(phones['recording'][given])}.")
+            notes.append(f"Reviewed in {source}: {given.sum()} phones of {some(owners[given])}.")
         if (overruled := abs(labels - values) > 0.5).any():
-            where = some(phones["recording"][overruled])
+            where = some(owners[overruled])
             warnings.append(f"On {overruled.sum()} phones of {where}, earlier judgements yield to those in {source}.")
         values = np.where(given, labels, values)
     return ExpertLabels(values, tuple(notes), tuple(warnings))
 
 
-def _corrections_files(sources: ExpertSources) -> list[Path]:
-    """The oldest first, and those that were named last."""
-    found = sorted(sources.output.glob("corrections*.csv")) if sources.output else []
-    return [*sorted(found, key=lambda path: path.stat().st_mtime_ns), *map(Path, sources.corrections)]
+class _Reader:
+    """Most runs have no source, so the phones are shared out by recording only when one needs them."""
 
+    def __init__(self, tables: Tables) -> None:
+        self._recordings, self._phones = tables.recordings, tables.phones
 
-def _read_edited(
-    files: Mapping[Path, tuple[str, list[str]]], tables: Tables, phones: Mapping[str, Columns]
-) -> tuple[dict[str, tuple[np.ndarray, np.ndarray]], list[str]]:
-    """`files` gives each one's recording and stamps. Files with the same fault share a warning."""
-    durations = dict(zip(tables.recordings["recording"], tables.recordings["duration"], strict=True))
-    found, faults = {}, defaultdict(list)
-    for path, (name, stamps) in files.items():
-        notes = ["belongs to no aligned recording, so its corrections are not used"]
-        try:
-            if name in phones:
-                marked, reviewed, notes = read_edited(read_tiers(path), stamps, phones[name], durations[name])
-                found[name] = marked, reviewed
-        except RecordingError as error:
-            notes = [f"cannot be read: {str(error).rstrip('.')}"]
-        for note in notes:
-            faults[note].append(name + path.suffix)
-    return found, [f"{'Each of ' * (len(names) > 1)}{some(names)} {note}." for note, names in faults.items()]
+    def read(self, sources: ExpertSources) -> Iterator[_Source]:
+        if sources.scores and SCORES in self._recordings:
+            scores = read_scores(self._recordings, self._columns)
+            yield SCORES, self._spread({name: (own, np.zeros(len(own), bool)) for name, own in scores.items()}), []
+        if sources.annotations:
+            codes = read_codes(sources.abnormal_codes, sources.normal_codes)
+            marks, warnings = read_annotations(sources.annotations, sources.annotation_tier, codes, self._columns)
+            yield "the annotations", self._spread(marks), warnings
+        if sources.output:
+            for folder, suffix in EDITABLE.items():
+                yield self._edited(sources.output, folder, suffix)
+            yield from map(self._corrections, corrections_files(sources.output))
+        for path in sources.corrections:
+            name, labels, warnings = self._corrections(path)
+            if warnings and np.isnan(labels).all():
+                raise PhonanomalyError(" ".join([f"No correction in {path} fits these recordings.", *warnings]))
+            yield name, labels, warnings
+
+    @cached_property
+    def _columns(self) -> dict[str, Columns]:
+        return by_recording(self._phones)
+
+    @cached_property
+    def _rows(self) -> dict[str, np.ndarray]:
+        return self._phones.groupby("recording").indices
+
+    def _by_recording(self, column: str) -> dict[str, Any]:
+        return dict(zip(self._recordings["recording"], self._recordings[column], strict=True))
+
+    def _spread(self, marks: _Marks) -> np.ndarray:
+        labels = np.full(len(self._phones), np.nan)
+        for name, (marked, reviewed) in marks.items():
+            rows = self._rows[name]
+            # Fillers and overlapped speech are not shown as judged, so leaving them unmarked says nothing.
+            if "not_judged" in self._phones:
+                reviewed = reviewed & self._phones["not_judged"].iloc[rows].isin(["", "no detector"]).to_numpy()
+            labels[rows] = np.where(np.isnan(marked) & reviewed, 0, marked)
+        return labels
+
+    def _edited(self, output: Path, folder: str, suffix: str) -> _Source:
+        """Files with the same fault share a warning."""
+        durations, marks, faults = self._by_recording("duration"), {}, defaultdict(list)
+        for path, stamps in edited_files(output, folder, suffix).items():
+            name = path.relative_to(output / folder).with_suffix("").as_posix()
+            notes = ["belongs to no aligned recording, so its corrections are not used"]
+            try:
+                if phones := self._columns.get(name):
+                    marked, reviewed, notes = read_edited(read_tiers(path), stamps, phones, durations[name])
+                    marks[name] = marked, reviewed
+            except RecordingError as error:
+                notes = [f"cannot be read: {str(error).rstrip('.')}"]
+            for note in notes:
+                faults[note].append(name + suffix)
+        warnings = [
+            f"Each of {some(names)} {note}." if len(names) > 1 else f"{names[0]} {note}."
+            for note, names in faults.items()
+        ]
+        return f"edited {suffix[1:]} files", self._spread(marks), warnings
+
+    def _corrections(self, path: Path) -> _Source:
+        corrections, warnings = read_corrections(path, self._columns, self._by_recording("audio_checksum"))
+        labels = np.full(len(self._phones), np.nan)
+        labels[[self._rows[name][index] for name, index in corrections]] = list(corrections.values())
+        return path.name, np.where(self._phones["word_status"] == "omitted", np.nan, labels), warnings

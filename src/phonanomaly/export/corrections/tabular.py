@@ -15,41 +15,63 @@ from phonanomaly.export.tiers import Columns
 
 FORMAT = 1
 SCORES = "expert_scores"
-_COLUMNS = ("recording", "phone_index", "word", "phone", "abnormal")
+#: The columns of a corrections file, after `format`. The last may be empty or absent.
+COLUMNS = ("recording", "phone_index", "word", "phone", "abnormal", "audio_checksum")
 _BEST = 2  # the score of a phone that is right
 
 
-def read_corrections(path: Path, phones: Mapping[str, Columns]) -> tuple[dict[tuple[str, int], float], list[str]]:
-    """Labels by recording and phone index, and the corrections that no longer fit the phone in that place."""
-    labels: dict[tuple[str, int], float] = {}
-    stale = []
-    for row in read_rows(path, "recording"):
+def corrections_files(output: Path) -> list[Path]:
+    """Those in an output folder, the oldest first."""
+    return sorted(output.glob("corrections*.csv"), key=lambda path: (path.stat().st_mtime_ns, path))
+
+
+def correction_rows(path: Path) -> list[dict[str, str]]:
+    """The rows that give a verdict."""
+    rows = read_rows(path, "recording")
+    for row in rows:
         if (parse_number(row.get("format", "")) or FORMAT) > FORMAT:
             raise PhonanomalyError(f"{path} was saved by a later version of phonanomaly. Upgrade to read it.")
-        if missing := [column for column in _COLUMNS if column not in row]:
+        row.setdefault("audio_checksum", "")
+        if missing := [column for column in COLUMNS if column not in row]:
             raise PhonanomalyError(f"{path} is not a corrections file: it lacks the columns {some(missing)}.")
-        index, value = parse_number(row["phone_index"]), parse_number(row["abnormal"])
-        item = f'{row["recording"]}: {row["phone"]} in "{row["word"]}"'
-        if is_missing(row["abnormal"]):
-            continue
+    return [row for row in rows if not is_missing(row["abnormal"])]
+
+
+def read_corrections(
+    path: Path, phones: Mapping[str, Columns], checksums: Mapping[str, str]
+) -> tuple[dict[tuple[str, int], float], list[str]]:
+    """Labels by recording and phone index, and warnings about those that no longer fit the sound or the phones."""
+    labels: dict[tuple[str, int], float] = {}
+    replaced, stale = [], []
+    for row in correction_rows(path):
+        name, index, value = row["recording"], parse_number(row["phone_index"]), parse_number(row["abnormal"])
+        item = f'{name}: {row["phone"]} in "{row["word"]}"'
         if index is None or index < 0 or index % 1 or value is None or value not in (0, 1):
             raise PhonanomalyError(
                 f'In {path}, the row for {item} has phone_index "{row["phone_index"]}" and abnormal '
                 f'"{row["abnormal"]}". They must be a whole number, and 0 or 1.'
             )
-        if not _is_there(row, phones.get(row["recording"]), int(index)):
+        if not _is_there(row, phones.get(name), int(index)):
             stale.append(item)
-        elif labels.setdefault((row["recording"], int(index)), value) != value:
+        elif row["audio_checksum"] not in ("", checksums[name]):
+            replaced.append(name)
+        elif labels.setdefault((name, int(index)), value) != value:
             raise PhonanomalyError(f"In {path}, two rows disagree on {item}. Delete one.")
-    return labels, stale
+    warnings = []
+    if replaced:
+        warnings.append(
+            f"The corrections of {some(replaced)} in {path.name} are not used, since the sound has changed. "
+            "If it is the same speech, empty their audio_checksum cells."
+        )
+    if stale:
+        warnings.append(f"Stale corrections in {path.name}, whose phone is no longer there: {some(stale)}.")
+    return labels, warnings
 
 
 def read_scores(recordings: pd.DataFrame, phones: Mapping[str, Columns]) -> dict[str, np.ndarray]:
     """By recording, graded labels: 0 for a phone that is right, up to 1 for one that is wrong."""
     labels = {}
-    for name, cell in (
-        recordings[["recording", SCORES]].dropna().itertuples(index=False) if SCORES in recordings else ()
-    ):
+    for name, cell in zip(recordings["recording"], recordings[SCORES], strict=True):
         texts = cell_text(cell).replace("|", " ").split()
         if name not in phones or is_missing(cell_text(cell)):
             continue

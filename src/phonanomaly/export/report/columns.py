@@ -10,13 +10,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Columns = dict[str, list[Any]]
+_DECIMALS = 6
 
 
-def columns_of(table: "pd.DataFrame | None", names: Iterable[str] | None = None) -> Columns:
-    """The named columns that the table has, or else all of them."""
+def columns_of(table: "pd.DataFrame | None", names: Iterable[str] | None = None, rounded: bool = True) -> Columns:
+    """The named columns that the table has, or else all of them.
+
+    Rounding gives a page the same content from memory as from the CSV files, so that it is not written again.
+    """
     if table is None:
         return {}
-    return {name: _values(table[name]) for name in (table.columns if names is None else names) if name in table}
+    names = table.columns if names is None else names
+    return {name: _values(table[name], rounded) for name in names if name in table}
 
 
 def rows_of(columns: Columns) -> list[dict[str, Any]]:
@@ -37,10 +42,12 @@ def _take(values: list[Any], rows: Sequence[int]) -> list[Any]:
     return values[rows[0] : rows[-1] + 1] if together else [values[n] for n in rows]
 
 
-def _values(column: "pd.Series") -> list[Any]:
+def _values(column: "pd.Series", rounded: bool) -> list[Any]:
     values = column.to_numpy()
     if values.dtype.kind == "O":
         return np.where(column.isna().to_numpy(), np.array(None), values).tolist()
+    if rounded and values.dtype.kind == "f":
+        values = values.astype(float).round(_DECIMALS)
     known = np.isfinite(values)
     if (values[known] % 1 == 0).all():  # counts and flags are floats only to make room for NaN
         values = np.where(known, values, 0).astype(np.int64)

@@ -1,11 +1,12 @@
 """What each page is given. Of the user's own columns only sex, group and severity are, and no local path is."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from itertools import compress
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +28,7 @@ _SPEAKER = """speaker language style sex group severity n_expected n_judged n_ab
     n_rated_recordings percent_consonants_correct percent_vowels_correct n_words n_omitted_words n_extra
     speech_duration machine_anomaly_rate n_reviewed n_corrected draft in_sample predicted message"""
 _RECORDING = """recording speaker language style task session status message anomaly_rate n_expected n_judged
-    n_abnormal start end duration n_words n_omitted_words draft in_sample"""
+    n_abnormal start end duration n_words n_omitted_words draft in_sample audio_checksum"""
 _WORD = "recording word_index word start end status guessed"
 _PHONE = """recording word_index word phone ipa start end score abnormal machine_abnormal expert_abnormal heard error
     changed excused_by not_judged"""
@@ -44,7 +45,7 @@ def recording_pages(tables: Tables) -> dict[str, dict[str, Any]]:
     phones = columns_of(tables.phones, _PHONE.split())
     times = {name: np.array(phones[name], float).tolist() for name in ("start", "end")}
     words = list(zip(phones["recording"], phones["word_index"], strict=True))
-    phones["time"] = [None if time != time else time for time in omission_times(times | {"word_index": words})]
+    phones["time"] = [None if math.isnan(time) else time for time in omission_times(times | {"word_index": words})]
     pages: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, columns in (("words", columns_of(tables.words, _WORD.split())), ("phones", phones)):
         for recording, own in split(columns, "recording").items():
@@ -120,25 +121,18 @@ def _features(ipa: str) -> dict[str, Any]:
     return {name: getattr(phone, name) for name in ("manner", "place", "voiced", "height", "backness")} if phone else {}
 
 
-def control_ranges(tables: Tables, speakers: "pd.DataFrame", study: "Study", group: str) -> Iterator[dict[str, Any]]:
-    """The least, median and greatest of each measure among the controls of one language, style and sex.
-
-    `group` is the one that the user named as the controls, if any.
-    """
-    from phonanomaly.anomaly.rates import Units
-    from phonanomaly.study.design import SEVERITY, read_design
-
-    ratings = [SEVERITY] if SEVERITY in tables.recordings else []
-    is_control = read_design(Units(tables.recordings, tables.phones), ratings, group).is_control
-    controls = compress(rows_of(columns_of(speakers, ["speaker", "language", "style", "sex"])), is_control)
-    sexes = {(row["speaker"], row["language"], row["style"]): row.get("sex") or "" for row in controls}
+def control_ranges(speakers: "pd.DataFrame", study: "Study") -> Iterator[dict[str, Any]]:
+    """The least, median and greatest of each measure among the controls of one language, style and sex."""
+    controls = rows_of(columns_of(speakers[speakers["is_control"] == 1], ["speaker", "language", "style", "sex"]))
+    sexes = {(row["speaker"], row["language"], row["style"]): row["sex"] or "" for row in controls}
     alike = defaultdict(list)
-    for row in rows_of(columns_of(study.clinical_measures)) if sexes else ():
-        if (unit := (row.pop("speaker"), row.pop("language"), row.pop("style"))) in sexes:
-            alike[*unit[1:], sexes[unit]].append(row)
+    for row in rows_of(columns_of(study.clinical_measures)):
+        speaker, language, style = row.pop("speaker"), row.pop("language"), row.pop("style")
+        if (speaker, language, style) in sexes:
+            alike[language, style, sexes[speaker, language, style]].append(row)
     for (language, style, sex), rows in alike.items():
-        known = {name: sorted(row[name] for row in rows if row[name] is not None) for name in rows[0]}
-        ranges = {name: [x[0], (x[len(x) // 2] + x[~(len(x) // 2)]) / 2, x[-1]] for name, x in known.items() if x[1:]}
+        known = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
+        ranges = {name: [min(x), median(x), max(x)] for name, x in known.items() if len(x) > 1}
         if ranges:
             yield {"language": language, "style": style, "sex": sex, "n": len(rows), "ranges": ranges}
 
@@ -153,4 +147,9 @@ def _without_folders(tables: Tables) -> Callable[[str | None], str]:
         known = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
         return re.compile(rf"(?<![\w/])(?:{known})[/\\](?:[^\s/\\]+[/\\])*|{_ANY_FOLDER}" if known else _ANY_FOLDER)
 
-    return lambda text: pattern().sub("", text) if text and re.search(r"[/\\]", text) else text or ""
+    def shorten(text: str | None) -> str:
+        if text and re.search(r"[/\\]", text):
+            return pattern().sub("", text)
+        return text or ""
+
+    return shorten

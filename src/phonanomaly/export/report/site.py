@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from phonanomaly.core.tables import Tables
-from phonanomaly.corpus.table import read_rows
+from phonanomaly.export.corrections import tabular
 from phonanomaly.export.report import content
 from phonanomaly.export.report.columns import Columns, columns_of, rows_of
 from phonanomaly.export.report.sound import CHUNK, gather_sounds, sound_folder
 from phonanomaly.export.report.store import FOLDER, digest, encode, keep_only, put, write_file, write_script
-from phonanomaly.storage.output_folder import is_output, read_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from phonanomaly.study.result import Study
 
 _ASSETS = Path(__file__).with_name("assets")
-_CORRECTION = ("recording", "phone_index", "word", "phone", "abnormal")
 _SOURCE = ("audio", "audio_checksum", "channel", "start", "end", "duration")
 
 
@@ -25,19 +23,18 @@ def write_report(output: Path, tables: Tables, speakers: "pd.DataFrame", study: 
     """Write `output`/report, and return the page to open. Without `audio` the folder holds no sound in any form."""
     folder, data = output / FOLDER, output / FOLDER / "data"
     recordings, pages = content.recording_index(tables), content.recording_pages(tables)
-    sources = rows_of(columns_of(tables.recordings, _SOURCE))
+    sources = rows_of(columns_of(tables.recordings, _SOURCE, rounded=False))
     files = {name: put(data, page) for name, page in content.speaker_pages(study, recordings, pages).items()}
     recordings |= _write_sounds(output, sources, audio)
-    recordings |= _write_recordings(data, recordings["recording"], pages, sources)
+    recordings |= _write_recordings(data, recordings["recording"], recordings["audio_checksum"], pages)
     figures = {f"{digest(figure.svg.encode())}.svg": figure for figure in study.figures}
     for name, figure in figures.items():
         write_file(data / name, figure.svg.encode())
-    options = read_run(output).get("study", {}) if is_output(output) else {}
     overview = content.study_page(tables, speakers, study, recordings) | {
         "audio": audio,
         "chunk_size": CHUNK,
         "speaker_files": list(files.items()),
-        "controls": list(content.control_ranges(tables, speakers, study, options.get("controls") or "")),
+        "controls": list(content.control_ranges(speakers, study)),
         "corrections": _earlier_corrections(output, set(recordings["recording"])),
         "figures": [{"file": name, "caption": figure.caption} for name, figure in figures.items()],
     }
@@ -50,19 +47,16 @@ def write_report(output: Path, tables: Tables, speakers: "pd.DataFrame", study: 
 def _write_sounds(output: Path, sources: list[dict[str, Any]], audio: bool) -> Columns:
     chunks = gather_sounds(output, sources) if audio else [[] for _ in sources]
     keep_only(sound_folder(output), {name for names in chunks for name in names})
-    checksums = [source["audio_checksum"] if names else None for source, names in zip(sources, chunks, strict=True)]
-    return {"checksum": checksums, "chunks": list(map(len, chunks))}
+    return {"chunks": list(map(len, chunks))}
 
 
-def _write_recordings(
-    data: Path, names: list[str], pages: dict[str, dict[str, Any]], sources: list[dict[str, Any]]
-) -> Columns:
+def _write_recordings(data: Path, names: list[str], checksums: list[str], pages: dict[str, dict[str, Any]]) -> Columns:
     """The browser files a review under `review_key`, which changes with the recording's name, sound or phones."""
     columns: Columns = {"file": [], "review_key": [], "n_reviewed": []}
-    for name, source in zip(names, sources, strict=True):
+    for name, checksum in zip(names, checksums, strict=True):
         page = pages.get(name, {})
         phones = page.get("phones", {})
-        identity = name, source.get("audio_checksum"), phones.get("word"), phones.get("phone")
+        identity = name, checksum, phones.get("word"), phones.get("phone")
         columns["file"].append(put(data, page))
         columns["review_key"].append(digest(encode(identity)))
         columns["n_reviewed"].append(sum(flag is not None for flag in phones.get("expert_abnormal", ())))
@@ -71,12 +65,11 @@ def _write_recordings(
 
 def _earlier_corrections(output: Path, recordings: set[str]) -> list[list[str]]:
     """The rows of the files that the page saved before. It saves them again, since the new file may replace those."""
-    paths = sorted(output.glob("corrections*.csv"), key=lambda path: (path.stat().st_mtime_ns, path))
     latest = {
-        (row["recording"], row["phone_index"]): [row[name] for name in _CORRECTION]
-        for path in paths
-        for row in read_rows(path, "recording")
-        if row["recording"] in recordings and all(row.get(name) for name in _CORRECTION)
+        (row["recording"], row["phone_index"]): [row[name] for name in tabular.COLUMNS]
+        for path in tabular.corrections_files(output)
+        for row in tabular.correction_rows(path)
+        if row["recording"] in recordings
     }
     return list(latest.values())
 

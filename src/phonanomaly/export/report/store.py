@@ -40,11 +40,13 @@ def put(folder: Path, value: object) -> str:
 
 def keep_only(folder: Path, names: Collection[str]) -> None:
     """Delete the folder's other files, and the folder if that empties it."""
+    if not folder.is_dir():
+        return
     try:
-        for path in list(folder.iterdir()) if folder.is_dir() else ():
+        for path in list(folder.iterdir()):
             if path.name not in names and path.is_file():
                 path.unlink()
-        if folder.is_dir() and not any(folder.iterdir()):
+        if not any(folder.iterdir()):
             folder.rmdir()
     except OSError as error:
         raise PhonanomalyError(f"Cannot remove {error.filename} from the report: {error.strerror}.") from error

@@ -19,12 +19,20 @@ function rateAxis(ticks) {
   );
 }
 
+/** Shows percentages with enough decimals to tell a rate outside the healthy range from the limit that it passes. */
+function percentFor({ anomaly_rate: rate, healthy_low: low, healthy_high: high }) {
+  const limit = high === null ? rate : Math.min(Math.max(rate, low), high);
+  const decimals = [1, 2, 3, 4].find((places) => percent(rate, places) !== percent(limit, places)) ?? 1;
+  return (value) => percent(value, decimals);
+}
+
 /** A rate and its interval, over the healthy range. */
 function rangeBar(unit, ticks) {
   if (unit.anomaly_rate === null) return null;
   const x = (rate) => across(rate, ticks);
   const mark = unit.above_healthy ? svg("path", { d: "M0,-6.5 L6.5,0 L0,6.5 L-6.5,0z" }) : svg("circle", { r: 4.5 });
-  const label = `${percent(unit.anomaly_rate)}; healthy range ${interval(unit.healthy_low, unit.healthy_high, percent)}`;
+  const show = percentFor(unit);
+  const label = `${show(unit.anomaly_rate)}; healthy range ${interval(unit.healthy_low, unit.healthy_high, show)}`;
   return svg(
     unit.above_healthy ? "svg.range.above" : "svg.range",
     { role: "img", "aria-label": label },

@@ -15,7 +15,7 @@ function number(value, decimals = 0) {
 const percent = (rate, decimals = 1) => (rate == null ? NOTHING : `${number(100 * rate, decimals)}%`);
 const points = (change) => (change == null ? NOTHING : `${change > 0 ? "+" : ""}${number(100 * change, 1)}`);
 const rating = (value) => (value == null ? NOTHING : `${Number(value.toFixed(2))}`);
-const pValue = (p) => (p == null ? NOTHING : p < 0.001 ? "< 0.001" : number(p, 3));
+const pValue = (p) => (p != null && p < 0.001 ? "< 0.001" : number(p, 3));
 const interval = (low, high, show) => (low == null || high == null ? NOTHING : `${show(low)} to ${show(high)}`);
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -37,7 +37,7 @@ function duration(seconds) {
 
 /** "a, b and c", of strings or nodes. */
 function listing(items) {
-  return items.flatMap((item, n) => [n === 0 ? "" : n === items.length - 1 ? " and " : ", ", item]);
+  return items.flatMap((item, n) => [n === items.length - 1 ? " and " : ", ", item]).slice(1);
 }
 
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
@@ -46,7 +46,11 @@ const distinct = (values) => [...new Set(values)];
 
 function groupBy(items, key) {
   const groups = new Map();
-  for (const item of items) (groups.get(key(item)) ?? groups.set(key(item), []).get(key(item))).push(item);
+  for (const item of items) {
+    const name = key(item);
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name).push(item);
+  }
   return groups;
 }
 

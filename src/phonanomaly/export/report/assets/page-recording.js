@@ -94,7 +94,10 @@ class Workbench {
   constructor(recording, row) {
     Object.assign(this, { recording, row, selected: null });
     const actions = {
-      pickPhone: (phone) => (this.select(phone), this.hearPhone()),
+      pickPhone: (phone) => {
+        this.select(phone);
+        this.hearPhone();
+      },
       pickWord: (word) => this.play(word.start, word.end),
       play: (from, to) => this.play(from, to),
       fail: (error) => fill(this.problem, notice(error.message)),
@@ -167,7 +170,11 @@ class Workbench {
     const next = inOrder(this.flags()).find(
       (phone) => !this.selected || step * (phone.index - this.selected.index) > 0,
     );
-    if (next) return (this.select(next), this.hearWord());
+    if (next) {
+      this.select(next);
+      this.hearWord();
+      return;
+    }
     const siblings = inOrder(study.recordingsOf.get(this.recording.speaker));
     const other = siblings.slice(siblings.indexOf(this.row) + 1).find((row) => row.n_abnormal > 0);
     if (other) location.hash = address("recording", other.recording, step > 0 ? "first" : "last");
@@ -241,11 +248,8 @@ class Workbench {
   describe() {
     const flags = this.flags();
     const reviewed = flags.filter((phone) => reviewOf(phone) !== null).length;
-    const place = flags.includes(this.selected)
-      ? `Flag ${flags.indexOf(this.selected) + 1} of ${flags.length}`
-      : this.recording.n_judged || flags.length
-        ? count(flags.length, "flag")
-        : "Not judged";
+    const total = this.recording.n_judged || flags.length ? count(flags.length, "flag") : "Not judged";
+    const place = flags.includes(this.selected) ? `Flag ${flags.indexOf(this.selected) + 1} of ${flags.length}` : total;
     fill(this.position, place, reviewed > 0 && `, ${reviewed} reviewed`);
     fill(this.inspector, this.selected ? inspect(this.selected, this) : inspectorHint(this.recording));
   }

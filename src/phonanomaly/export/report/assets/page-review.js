@@ -1,12 +1,17 @@
 // The expert's verdicts, and how to bring them into the results.
 "use strict";
 
+function reviewState({ review }) {
+  if (!review) return "In the results";
+  return review.saved ? "Saved, not yet in the results" : "Not saved";
+}
+
 async function reviewPage() {
   const rows = (await reviews.all()).map(({ recording, phone }) => ({
     ...phone,
     recording: recording.recording,
     verdict: capital(reviewName(phone)),
-    state: !phone.review ? "In the results" : phone.review.saved ? "Saved, not yet in the results" : "Not saved",
+    state: reviewState(phone),
   }));
   const save = button("Save corrections.csv", () => reviews.save().then(showPage, showError), {
     class: "primary",

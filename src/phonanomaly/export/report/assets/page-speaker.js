@@ -81,6 +81,7 @@ async function speakerPage(name) {
 function summaryCard(speaker, unit, ticks) {
   const caveat = unit.message && h("p.caveat", unit.message);
   if (unit.anomaly_rate === null) return h(".card", h("h2", speechName(unit)), caveat);
+  const show = percentFor(unit);
   const sessions = speaker.rows("sessions", unit).length;
   const source = unit.reference === "controls" ? "controls of this study" : "healthy speakers, recorded elsewhere";
   const verdict = unit.healthy_high === null ? standing(unit) : `${standing(unit)} the healthy range`;
@@ -91,7 +92,7 @@ function summaryCard(speaker, unit, ticks) {
   const sentences = [
     `${number(unit.n_abnormal)} of ${count(unit.n_judged, "judged phone")} ${unit.n_abnormal === 1 ? "was" : "were"} flagged${sessions > 1 ? `, over ${sessions} sessions` : ""} (95% interval ${interval(unit.anomaly_rate_low, unit.anomaly_rate_high, percent)}).`,
     unit.healthy_high !== null &&
-      `With this much speech, 95% of healthy speakers should fall from ${interval(unit.healthy_low, unit.healthy_high, percent)}, going by ${unit.n_healthy} ${source}.`,
+      `With this much speech, 95% of healthy speakers should fall from ${interval(unit.healthy_low, unit.healthy_high, show)}, going by ${unit.n_healthy} ${source}.`,
     unit.above_healthy > 0 &&
       worst.length > 0 &&
       `Most affected: ${listing(worst.slice(0, 2).map((row) => `${CATEGORY_NAMES[row.category]} (${percent(row.n_abnormal / row.n_judged, 0)})`)).join("")}.`,
@@ -108,7 +109,7 @@ function summaryCard(speaker, unit, ticks) {
     h("h2", speechName(unit)),
     h(
       "p.headline",
-      h("span.rate", percent(unit.anomaly_rate)),
+      h("span.rate", show(unit.anomaly_rate)),
       " of phones flagged",
       h(unit.above_healthy ? "span.badge.above" : "span.badge", verdict),
     ),
@@ -204,10 +205,7 @@ function sessionsSection(speaker) {
     numberColumn("Flagged", "anomaly_rate", (rate) => percent(rate)),
     numberColumn("Change (points)", "change", points),
     { label: "More than noise?", value: meaning },
-    {
-      label: "Same text?",
-      value: (row) => (row.change === null || row.same_text === null ? null : row.same_text ? "Yes" : "No"),
-    },
+    { label: "Same text?", value: (row) => ["No", "Yes"][row.same_text] },
   ];
   const part = ([unit, sessions]) =>
     h(".part", h("h3", speechName(unit)), sessionChart(sessions, ticks), table(sessions, columns));

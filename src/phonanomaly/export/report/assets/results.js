@@ -20,11 +20,8 @@ const speechOf = (row) => JSON.stringify([row.language, row.style]);
 const sameSpeech = (a) => (b) => a.language === b.language && a.style === b.style;
 
 function speechName({ language, style }) {
-  const name = style
-    ? `${capital(style)} speech`
-    : study.speakers.some((row) => row.style)
-      ? "Speech of no stated style"
-      : "All speech";
+  const unnamed = study.speakers.some((row) => row.style) ? "Speech of no stated style" : "All speech";
+  const name = style ? `${capital(style)} speech` : unnamed;
   return study.languages.length > 1 ? `${name} (${language})` : name;
 }
 
@@ -54,7 +51,7 @@ async function loadRecording(row) {
     Object.assign(word, { phones: phonesOf.get(word.word_index) ?? [] }),
   );
   for (const word of words) for (const phone of word.phones) phone.inWord = word;
-  const sound = row.chunks ? new Sound(row.checksum, row.chunks, study.chunk_size, start) : null;
+  const sound = row.chunks ? new Sound(row.audio_checksum, row.chunks, study.chunk_size, start) : null;
   return { ...row, start, end, words, phones, sound, measures: data.measures ?? {} };
 }
 

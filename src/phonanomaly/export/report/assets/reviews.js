@@ -2,6 +2,7 @@
 "use strict";
 
 const CORRECTIONS_FORMAT = 1;
+const CORRECTIONS_HEADER = "format,recording,phone_index,word,phone,abnormal,audio_checksum";
 
 const reviews = {
   /** Used instead of the browser's storage once that has refused. */
@@ -98,12 +99,11 @@ const reviews = {
         phone.word,
         phone.phone,
         `${phone.review.abnormal}`,
+        recording.audio_checksum,
       ]);
     const latest = new Map([...study.corrections, ...made].map((row) => [`${row[1]} ${row[0]}`, row]));
     const rows = [...latest.values()].map((row) => [CORRECTIONS_FORMAT, ...row.map(csvText)].join(","));
-    const file = new Blob(["\ufeffformat,recording,phone_index,word,phone,abnormal\n", rows.join("\n"), "\n"], {
-      type: "text/csv",
-    });
+    const file = new Blob([`\ufeff${CORRECTIONS_HEADER}\n${rows.join("\n")}\n`], { type: "text/csv" });
     h("a", { href: URL.createObjectURL(file), download: "corrections.csv" }).click();
     for (const recording of this.recordings()) {
       const entries = this.read(recording);

@@ -24,10 +24,8 @@ function table(rows, allColumns, { search = false, limit = PAGE_ROWS } = {}) {
 
   function cell(column, row) {
     const value = column.value(row);
-    return h(
-      column.numeric ? "td.numeric" : "td",
-      column.show ? column.show(value, row) : isEmpty(value) ? NOTHING : value,
-    );
+    const text = isEmpty(value) ? NOTHING : value;
+    return h(column.numeric ? "td.numeric" : "td", column.show ? column.show(value, row) : text);
   }
 
   function draw() {
@@ -44,7 +42,6 @@ function table(rows, allColumns, { search = false, limit = PAGE_ROWS } = {}) {
         ),
       ),
     );
-    const extend = () => ((shown += 5 * PAGE_ROWS), draw());
     fill(
       more,
       found.length > shown && [
@@ -55,10 +52,16 @@ function table(rows, allColumns, { search = false, limit = PAGE_ROWS } = {}) {
     if (query && !found.length) fill(more, "Nothing matches.");
   }
 
+  function extend() {
+    shown += 5 * PAGE_ROWS;
+    draw();
+  }
+
   function heading(column) {
     const element = h(column.numeric ? "th.numeric" : "th", { scope: "col" });
     function sort() {
-      direction = sortedBy === column ? -direction : column.numeric ? -1 : 1;
+      const usual = column.numeric ? -1 : 1;
+      direction = sortedBy === column ? -direction : usual;
       sortedBy = column;
       for (const other of element.parentNode.children) other.removeAttribute("aria-sort");
       element.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
@@ -70,7 +73,11 @@ function table(rows, allColumns, { search = false, limit = PAGE_ROWS } = {}) {
     );
   }
 
-  const oninput = (event) => ((query = event.target.value.trim().toLowerCase()), draw());
+  function oninput(event) {
+    query = event.target.value.trim().toLowerCase();
+    draw();
+  }
+
   draw();
   return h(
     ".table",

@@ -1,4 +1,4 @@
-"""Rerun the figures in docs/commands.md.
+"""Rerun the figures on commands in docs/figures.md.
 
     python recipes/evaluate_commands.py DIGITS TORGO OUT [RUN...]
 
@@ -25,7 +25,6 @@ FEW_SHOT, ENSEMBLE = CommandsDesign(), CommandsDesign(method="ensemble")
 RUNS = {
     "torgo": ("with other speech", FEW_SHOT, CommandsProtocol(draws=20)),
     "torgo-no-spelling": ("repeated words", CommandsDesign(spelling=False), CommandsProtocol(draws=20)),
-    "torgo-two-takes": ("repeated words", FEW_SHOT, CommandsProtocol(takes=2)),
     "torgo-other-speakers": ("other speakers", FEW_SHOT, CommandsProtocol()),
     "torgo-ensemble": ("repeated words", ENSEMBLE, CommandsProtocol(takes=1, draws=3)),
     "digits-one-take": ("digits", FEW_SHOT, CommandsProtocol(draws=3)),

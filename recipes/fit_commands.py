@@ -31,7 +31,7 @@ from phonanomaly.recognition.commands.takes import Spelling, Take
 from phonanomaly.training.channel import degrade
 from phonanomaly.training.impairment import impair
 
-USERS, WORDS, DRAWS = 24, 26, 12
+WORDS, DRAWS = 26, 12
 PAD = 0.4  # seconds
 LOST = 0.05  # the share of right answers that the threshold may reject
 ENGLISH = load_language("en")
@@ -131,12 +131,13 @@ def fit(trials: Sequence[Trial]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpora", nargs="+")
-    corpora, random, trials = parser.parse_args().corpora, np.random.default_rng(0), []
-    for corpus in corpora:
+    parser.add_argument("--users", type=int, default=12, help="from each corpus")
+    arguments, random, trials = parser.parse_args(), np.random.default_rng(0), []
+    for corpus in arguments.corpora:
         speakers = defaultdict(list)
         for recording in read_corpus(corpus):
             speakers[recording.speaker].append(recording)
-        for speaker in random.permutation(sorted(speakers))[: USERS // len(corpora)]:
+        for speaker in random.permutation(sorted(speakers))[: arguments.users]:
             if len(takes := simulate_user(speakers[speaker][:25], random)) >= 5:
                 trials += [trial for _ in range(DRAWS) for trial in draw_trials(takes, random)]
     fit(trials)

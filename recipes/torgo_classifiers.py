@@ -29,6 +29,10 @@ from phonanomaly.severity.splits import SPLITS, outer_folds
 # Hernandez grades F01 severe and F03 moderate. M05, "moderate to severe", is counted here as moderate.
 HERNANDEZ_GRADES = {"F01": "3", "F03": "2"}
 DEFAULT = ClassifierDesign()
+LINE = (
+    "{task}; {method} on {features} {select}: {accuracy:.1%}, balanced {balanced_accuracy:.1%} ({balanced_low:.0%} to "
+    "{balanced_high:.0%}), per speaker {speaker_balanced_accuracy:.1%}, recalls {recall} ({split})"
+)
 Run = tuple[str, str, ClassifierDesign, int]  # task, split, design, seed
 
 
@@ -115,7 +119,7 @@ def evaluate(
     return {
         "method": design.method,
         "features": "+".join(design.feature_sets()) or "MFCC frames",
-        "select": design.select,
+        "select": design.select or "",
         "seed": seed,
         **utterance,
         "speaker_balanced_accuracy": speaker["balanced_accuracy"],
@@ -140,8 +144,7 @@ def main() -> None:
         for task, split, design, seed in TABLES[name]():
             utterances = task_utterances(arguments.torgo, arguments.output, task, arguments.jobs)
             rows.append({"task": task, **evaluate(utterances, split, design, seed, arguments.jobs)})
-            line = "{task}; {method} on {features}: {accuracy:.1%}, balanced {balanced_accuracy:.1%} ({split})"
-            print(line.format(**rows[-1]), flush=True)
+            print(LINE.format(**rows[-1]), flush=True)
             write_csv(arguments.output / f"{name}.csv", pd.DataFrame(rows))
 
 

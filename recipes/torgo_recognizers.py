@@ -49,8 +49,12 @@ def first_minutes(recordings: Iterable[Recording], minutes: float) -> list[Recor
 
 
 def per_speaker(recordings: Iterable[Recording], count: int) -> list[Recording]:
-    seen: Counter[str] = Counter()
-    return [r for r in recordings if (seen.update([r.speaker]) or seen[r.speaker] <= count)]
+    chosen, seen = [], Counter[str]()
+    for recording in recordings:
+        seen[recording.speaker] += 1
+        if seen[recording.speaker] <= count:
+            chosen.append(recording)
+    return chosen
 
 
 def is_for_training(recording: Recording) -> bool:
@@ -92,6 +96,10 @@ class Experiment:
         start = time.process_time()
         result = phonanomaly.evaluate_recognizer(recordings, self.options.out / name, model=model, jobs=1)
         show(name, result.speakers, start, result.transcripts["duration"].sum())
+        bands = pd.cut(result.transcripts["confidence"].fillna(0), [0, 0.5, 0.85, 1.01], right=False)
+        for band, own in result.transcripts.groupby(bands, observed=True):
+            wer = (own["wer"] * own["n_words"]).sum() / own["n_words"].sum()
+            print(f"Confidence in {band}: WER {wer:.0%} in {len(own)} sentences")
 
     def train(self, name: str, recordings: list[Recording], **options: object) -> Path:
         if not is_model(path := self.options.out / "models" / name):
@@ -158,7 +166,8 @@ class Experiment:
 
 def show(name: str, table: pd.DataFrame, start: float, seconds: float) -> None:
     print(f"{name}: {seconds:.0f} s of sound in {time.process_time() - start:.0f} CPU seconds")
-    print(table.round(3).to_string(index=False), flush=True)
+    print(table.round(3).to_string(index=False))
+    print(f"Mean of speakers: WER {table['wer'].mean():.1%}, CER {table['cer'].mean():.1%}", flush=True)
 
 
 STEPS = ("default", "greedy", "published", "adapted", "drafts", "pictures")

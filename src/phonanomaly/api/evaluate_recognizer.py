@@ -55,7 +55,7 @@ def evaluate_recognizer(
     with results_folder(folder, "evaluate recognizer", [inputs, corpus.get("speakers")], ["summary.csv"]):
         found |= zip((r.id for r in used), transcribe_all(used, stored, folder, jobs), strict=True)
         # A recording in which no word was recognised counts, with every word missed.
-        rows = [_errors(r, found[r.id].text) for r in used if found[r.id].status != "failed"]
+        rows = [_errors(r, found[r.id].reading.text) for r in used if found[r.id].status != "failed"]
         if not rows:
             name, first = next(iter(found.items()))
             raise PhonanomalyError(f"No recording can be scored. For instance, {name}: {' '.join(first.messages)}")

@@ -68,7 +68,7 @@ def train_commands(
     return TrainedCommands(
         folder,
         pd.DataFrame({"command": wanted, "takes": counts.to_numpy()}),
-        pd.DataFrame(getattr(recognizer, "summary", None)),
+        pd.DataFrame(list(recognizer.summary)),
         gathered.table,
         list(_cautions(gathered, counts, method)),
         gathered.failed,

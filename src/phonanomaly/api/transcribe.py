@@ -61,7 +61,7 @@ def transcribe(
 
 def transcripts_table(recordings: Sequence[Recording], found: Sequence[Transcription]) -> pd.DataFrame:
     rows = [
-        (r.id, r.speaker, own.text, own.confidence, own.status, " ".join(own.messages), own.duration)
+        (r.id, r.speaker, own.reading.text, own.reading.confidence, own.status, " ".join(own.messages), own.duration)
         for r, own in zip(recordings, found, strict=True)
     ]
     table = pd.DataFrame(rows, columns=["recording", "speaker", "text", "confidence", "status", "message", "duration"])

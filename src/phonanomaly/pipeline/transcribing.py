@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from phonanomaly.acoustics.quality import assess
 from phonanomaly.core import FRAME, PhonanomalyError, Recording, RecordingError, Segment
 from phonanomaly.cores import cores, using_cores
@@ -39,12 +37,8 @@ class Transcription:
     duration: float | None = None
 
     @property
-    def text(self) -> str:
-        return " ".join(line[2] for line in self.lines)
-
-    @property
-    def confidence(self) -> float:
-        return _confidence(self.lines)
+    def reading(self) -> Reading:
+        return Reading.joined([Reading(text, confidence) for _, _, text, confidence in self.lines])
 
 
 def transcribe_all(
@@ -75,12 +69,12 @@ def _transcribe(stored: StoredRecognizer, progress: Progress, threads: int, part
             lost += span.duration
     if not lines:
         return Transcription("unscored", ["No words were recognised." if pieces else NO_SPEECH], [], duration)
-    warnings = []
+    result = Transcription("ok", [], lines, duration)
     if lost:
-        warnings.append(f"No words were recognised in {lost:.1f} s that sound like speech.")
-    if _confidence(lines) < _DOUBTFUL:
-        warnings.append("The recogniser is unsure: expect most words to be wrong.")
-    return Transcription("ok", warnings, lines, duration)
+        result.messages.append(f"No words were recognised in {lost:.1f} s that sound like speech.")
+    if result.reading.confidence < _DOUBTFUL:
+        result.messages.append("The recogniser is unsure: expect most words to be wrong.")
+    return result
 
 
 def _read(stored: StoredRecognizer, progress: Progress, piece: Piece) -> Reading:
@@ -91,11 +85,6 @@ def _read(stored: StoredRecognizer, progress: Progress, piece: Piece) -> Reading
     reading = stored.recognizer.read(piece)
     progress.put(key, json.dumps(vars(reading)).encode())
     return reading
-
-
-def _confidence(lines: Sequence[Line]) -> float:
-    """The lines' mean, each weighted by its length."""
-    return float(np.average([line[3] for line in lines], weights=[len(line[2]) for line in lines])) if lines else np.nan
 
 
 def speech_pieces(recording: Recording) -> tuple[list[Piece], float]:

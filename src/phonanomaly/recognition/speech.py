@@ -1,6 +1,7 @@
 """What a recogniser of free speech is given, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -31,11 +32,25 @@ class Piece:
     def segment(self) -> Segment:
         return Segment(self.span.start * FRAME, self.span.stop * FRAME)
 
+    def part(self, start: int, stop: int) -> "Piece":
+        """Both count frames from the start of the recording."""
+        first = self.span.start
+        return replace(self, span=slice(start, stop), speech=self.speech[start - first : stop - first])
+
 
 @dataclass(frozen=True)
 class Reading:
     text: str
     confidence: float  # the geometric mean of its tokens' probabilities
+
+    @classmethod
+    def joined(cls, readings: Sequence["Reading"]) -> "Reading":
+        """Each counts in the confidence by its length."""
+        said = [reading for reading in readings if reading.text]
+        if not said:
+            return cls("", np.nan)
+        confidence = np.average([each.confidence for each in said], weights=[len(each.text) for each in said])
+        return cls(" ".join(each.text for each in said), float(confidence))
 
 
 class Recognizer(Protocol):

@@ -11,6 +11,7 @@ from phonanomaly.core import FRAME
 from phonanomaly.recognition import tempo
 from phonanomaly.recognition.beam import Hypothesis, search
 from phonanomaly.recognition.pronunciations import Pronunciations
+from phonanomaly.recognition.skipping import skipped_speech
 from phonanomaly.recognition.speech import Piece, Reading
 from phonanomaly.recognition.whisper import Whisper
 from phonanomaly.recognition.words import plain_words
@@ -19,6 +20,7 @@ from phonanomaly.recognition.words import plain_words
 TEMPOS = (1.0, 1.4, 1.9)
 _BEAM = 5
 _SURE = 0.85  # the confidence at which a first, greedy reading is taken as it is
+_CLEAR = 0.7  # the confidence from which a reading is mostly right
 _LOUDEST = 1.3  # bels: the peak of a well-recorded voice
 _TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 8  # more than anyone says
 _PRONUNCIATION_WEIGHT = 0.04  # frames are far from independent
@@ -30,8 +32,21 @@ class Transcriber:
     pronunciations: Pronunciations | None = None  # of the speaker to whom it is adapted
     spoken: str = ""  # the language of those pronunciations
 
-    @torch.inference_mode()
     def read(self, piece: Piece) -> Reading:
+        """Clear speech that a first reading leaves out is read by itself, and so is what lies on each side of it."""
+        reading = self._read(piece)
+        skipped = skipped_speech(piece, reading.text) if reading.confidence >= _CLEAR else None
+        if not skipped:
+            return reading
+        missed = self._read(piece.part(skipped.start, skipped.stop))
+        if not missed.text or missed.confidence < _CLEAR:  # laughter or a cough, for which it would invent words
+            return reading
+        sides = piece.part(piece.span.start, skipped.start), piece.part(skipped.stop, piece.span.stop)
+        before, after = (self.read(side) if side.speech.any() else Reading("", 0) for side in sides)
+        return Reading.joined([before, missed, after])
+
+    @torch.inference_mode()
+    def _read(self, piece: Piece) -> Reading:
         limit = _SPARE_TOKENS + int(_TOKENS_PER_SECOND * piece.speech.sum() * FRAME)
         whisper, (own, *hurried) = self.whisper, views(self.whisper, piece, TEMPOS)
         heard = whisper.hear(own)

@@ -180,3 +180,18 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch, phrases
     assert not (tmp_path / "out").exists()
     with pytest.raises(PhonanomalyError, match=r"\[train\]"):
         phonanomaly.train_recognizer(phrases, tmp_path)
+
+
+@pytest.mark.parametrize(("confidence", "kept"), [(0.9, [0, 1, 2, 3]), (0.3, [0, 3])])
+def test_clear_speech_that_whisper_passes_over_is_read_again(tiny_whisper, phrases, monkeypatch, confidence, kept):
+    middles = (phrases.start + phrases.end) / 2 - max(phrases.start[0] - 0.5, 0)
+
+    def read(self, piece):
+        """It leaves out the middle phrases when it hears all four."""
+        heard = [n for n, middle in enumerate(middles) if piece.segment.start < middle < piece.segment.end]
+        text = " ".join(phrases.text[[0, 3] if len(heard) == 4 else heard])
+        return Reading(text, confidence if heard == [1, 2] else 0.95)
+
+    monkeypatch.setattr("phonanomaly.recognition.transcriber.Transcriber._read", read)
+    found = phonanomaly.transcribe(phrases[:1].assign(end=phrases.end[3]), model=tiny_whisper).transcripts
+    assert found.text[0] == " ".join(phrases.text[kept])

@@ -45,6 +45,7 @@ class FewShot:
     edges: np.ndarray  # take n is templates[edges[n] : edges[n + 1]]
     background: np.ndarray  # (commands, terms): those of WEIGHTS that the takes alone decide
     weights: np.ndarray
+    summary = ()
 
     def probabilities(self, features: Sound) -> np.ndarray:
         odds = self.evidence(features) @ self.weights

@@ -30,6 +30,10 @@ class CommandRecognizer(Protocol):
     def threshold(self) -> float:
         """The confidence below which speech is taken for no command."""
 
+    @property
+    def summary(self) -> Sequence[dict[str, float]]:
+        """A row for each of its members, if it has any."""
+
     def probabilities(self, features: Any) -> np.ndarray:
         """One for each command. What they lack of 1 is the probability that the speech is no command."""
 

@@ -4,8 +4,8 @@ import gzip
 import re
 import unicodedata
 import zlib
-from bisect import bisect_left
 from importlib.util import find_spec
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from phonanomaly.core import PhonanomalyError
@@ -58,39 +58,24 @@ class Lexicon:
 
 
 class PackagedDictionary:
-    """A large sorted dictionary in lexicon symbols, searched in place so that opening it costs nothing."""
+    """A large dictionary in lexicon symbols. As in CMUdict, the variants of "word" are "word(2)" and so on."""
 
     def __init__(self, location: str) -> None:
         package, _, inside = location.partition("/")
         spec = find_spec(package) if package.isidentifier() else None
         if spec is None or spec.origin is None or not (path := Path(spec.origin).parent / inside).is_file():
             raise PhonanomalyError(f'The dictionary {location} is missing. Install the Python package "{package}".')
-        self._data = b"\n" + path.read_bytes() + b"\n"
-        self._found: dict[str, Variants] = {}
+        self._lines = dict(line.split(" ", 1) for line in path.read_text("utf-8").splitlines() if " " in line)
 
     def __contains__(self, word: str) -> bool:
         return bool(self.get(word))
 
     def get(self, word: str) -> Variants:
-        if word not in self._found:
-            self._found[word] = self._search(word) or ({} if word.isascii() else self._search(_without_accents(word)))
-        return self._found[word]
-
-    def _search(self, word: str) -> Variants:
-        key, data = word.encode(), self._data
-        start = bisect_left(range(len(data) - 1), key, lo=1, key=self._headword)
-        if not data.startswith(key + b" ", start):
-            start = data.find(b"\n" + key + b" ") + 1  # a few of CMUdict's lines are out of order
-        variants: Variants = {}
-        while start and self._headword(start) == key:
-            end = data.index(b"\n", start)
-            variants[tuple(data[start:end].decode().partition("#")[0].split()[1:])] = 1.0
-            start = end + 1
-        return variants
-
-    def _headword(self, position: int) -> bytes:
-        start = self._data.rfind(b"\n", 0, position) + 1
-        return self._data[start : self._data.find(b" ", start)].partition(b"(")[0]
+        if word not in self._lines:
+            word = _without_accents(word)
+        keys = chain([word], (f"{word}({number})" for number in count(2)))
+        lines = takewhile(bool, (self._lines.get(key, "") for key in keys))
+        return {tuple(line.partition("#")[0].split()): 1.0 for line in lines}
 
 
 def read_lexicon(path: Path) -> str:

@@ -32,7 +32,7 @@ class Settings:
     code: str = ""
     names: list[str] = field(default_factory=list)
     stress: bool = False
-    dictionary: str = ""  # a sorted lexicon in an installed package
+    dictionary: str = ""  # a lexicon in an installed package
     espeak: str = ""
     trust_espeak: bool = False  # the spelling is regular: only names and foreign words count as guessed
     respellings: dict[str, str] = field(default_factory=dict)

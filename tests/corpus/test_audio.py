@@ -118,6 +118,10 @@ def test_a_length_guessed_from_a_quiet_start_is_not_held_against_a_file(tmp_path
     assert read_audio(path).duration == pytest.approx(20, abs=0.1)
 
 
+def test_a_dictaphones_adpcm_is_whole(tmp_path, speech):
+    assert read_audio(write(tmp_path / "a.wav", speech(10), 16000, "IMA_ADPCM")).duration == pytest.approx(10, abs=0.1)
+
+
 def test_tags_around_the_sound_are_harmless(tmp_path, speech):
     path = encode(tmp_path / "a.mp3", speech(rate=48000), 48000, "libmp3lame")
     path.write_bytes(path.read_bytes() + b"TAG" + "Été".encode("cp1252").ljust(125, b"\0"))

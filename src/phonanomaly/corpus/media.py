@@ -18,6 +18,8 @@ _SLACK = 0.25
 #: A writer that cannot seek, or was never closed, leaves a size such as these in a WAV header.
 _UNKNOWN_SIZE = 0x7FFF0000
 _LONGEST_OGG_PAGE = 65307
+#: Containers that store the time of each packet. In others FFmpeg works it out, not always rightly.
+_TIMED = ("mov", "matroska", "mpeg", "asf")
 _COVER_ART = av.stream.Disposition.attached_pic
 
 
@@ -73,6 +75,7 @@ class Media:
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Junk before or after the sound, such as a tag, is harmless. A hole within it would shift every later time."""
         done, broken, due = 0, False, math.inf
+        timed = self.container.format.name.startswith(_TIMED)
         for packet in self._packets():
             try:
                 frames = self.stream.decode(packet)
@@ -82,7 +85,7 @@ class Media:
             for frame in frames:
                 if broken and packet.size:
                     raise RecordingError(f"{self.path.name} is damaged at {done / self.rate:.1f} s. Copy it again.")
-                if (time := frame.time) is not None:
+                if timed and (time := frame.time) is not None:
                     if time > due + _SLACK:
                         raise RecordingError(
                             f"{self.path.name} lacks {time - due:.1f} s of sound at {done / self.rate:.1f} s. "

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
-from xml.sax.saxutils import escape
 
 from phonanomaly.core import Audio, Tier
 from phonanomaly.export.lanes import lanes
@@ -25,7 +24,8 @@ _CLOSING = (
 _MEDIA = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg"}
 #: XML 1.0 cannot hold these, even escaped.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ENTITIES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+# xml.sax.saxutils would do this, but brings urllib and ssl to every run.
+_ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in '&<>"\n\r\t'})
 
 
 def eaf_text(tiers: Sequence[Tier], audio: Path | Audio | None, folder: Path) -> str:
@@ -63,7 +63,7 @@ def eaf_text(tiers: Sequence[Tier], audio: Path | Audio | None, folder: Path) ->
 
 
 def _escape(text: str) -> str:
-    return escape(_FORBIDDEN.sub("\ufffd", text), _ENTITIES)
+    return _FORBIDDEN.sub("\ufffd", text).translate(_ENTITIES)
 
 
 def _unused(name: str, taken: set[str]) -> str:

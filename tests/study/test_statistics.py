@@ -69,6 +69,16 @@ def test_holm_against_statsmodels():
     assert corrected[1:] == pytest.approx(multitest.multipletests(p, method="holm")[1])
 
 
+def test_equal_values_tie_however_they_were_summed():
+    ratings = np.arange(4.0)
+    row = correlate(np.array([0.1 + 0.2, 0.3, 0.5, 0.4]), ratings)
+    assert row["spearman"] == pytest.approx(stats.spearmanr([3, 3, 5, 4], ratings).statistic)
+
+
+def test_a_full_stop_makes_no_other_group(said, analyse):
+    assert set(analyse([said("A", "pa", group="ALS"), said("B", "pa", group="als.")]).speakers.group) == {"ALS"}
+
+
 def test_constant_data_gives_no_number():
     assert np.isnan(correlate(np.zeros(5), np.arange(5.0))["pearson_p"])
     assert np.isnan(paired_test(np.array([0.3 - 0.2, 0.1, 0.2 - 0.1]))["p"])

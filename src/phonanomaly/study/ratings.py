@@ -33,8 +33,8 @@ _TOP = 4  # numbers may stand among words only on the words' own scale
 
 
 def plain(text: str) -> str:
-    """In lower case, without accents, and with spaces for underscores."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    """In lower case, without accents or a final full stop, and with spaces for underscores."""
+    letters = unicodedata.normalize("NFKD", text.casefold().rstrip(". "))
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).replace("_", " ").split())
 
 

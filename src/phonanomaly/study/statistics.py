@@ -30,7 +30,7 @@ def correlate(x: np.ndarray, y: np.ndarray) -> Row:
     """Intervals are Fisher's, with the variances of Bonett and Wright (2000) for the two rank coefficients."""
     from scipy import stats  # takes a second to import
 
-    n = len(x)
+    n, x = len(x), x.round(9)  # or values that differ only by floating-point error would not tie
     results = stats.pearsonr(x, y), stats.spearmanr(x, y), stats.kendalltau(x, y)
     variances = (1, n - 3), (1 + results[1].statistic ** 2 / 2, n - 3), (0.437, n - 4)
     row: Row = {"n": n}

@@ -22,8 +22,14 @@ _VERBS = (
     *("train_aligner", "train_detector", "train_classifier", "train_commands", "train_recognizer"),
     *("evaluate_alignment", "evaluate_detector", "evaluate_classifier", "evaluate_commands", "evaluate_recognizer"),
 )
+#: The classes that some of them take as options, each with a module that has it.
+_CLASSES = {
+    "ClassifierDesign": "train_classifier",
+    "CommandsDesign": "train_commands",
+    "CommandsProtocol": "evaluate_commands",
+}
 
-__all__ = ["PhonanomalyError", "__version__", *_VERBS]
+__all__ = ["PhonanomalyError", "__version__", *_VERBS, *_CLASSES]
 
 
 class _Package(ModuleType):
@@ -37,9 +43,9 @@ sys.modules[__name__].__class__ = _Package
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _VERBS:
+    if name not in (*_VERBS, *_CLASSES):
         raise AttributeError(f"phonanomaly has no {name!r}. Its functions are: {', '.join(_VERBS)}.")
-    return getattr(import_module(f"phonanomaly.api.{name}"), name)
+    return getattr(import_module(f"phonanomaly.api.{_CLASSES.get(name, name)}"), name)
 
 
 def __dir__() -> list[str]:

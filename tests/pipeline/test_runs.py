@@ -1,3 +1,6 @@
+import importlib
+import inspect
+import os
 import subprocess
 import sys
 
@@ -162,3 +165,26 @@ print(*result.recordings.status, *run_parallel(os.path.isdir, ["A", "in"], 2))
     (tmp_path / "script.py").write_text(script, encoding="utf-8")
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=200)
     assert (done.stdout, done.stderr) == ("ok ok True False\n", "")
+
+
+def test_zeros_around_the_sound_change_nothing_but_its_times(talk):
+    samples, text = talk
+    noisy = samples + np.random.default_rng(0).normal(0, 0.003, len(samples))
+    plain, padded = (phonanomaly.analyze((np.pad(noisy, zeros), 16000), text=text) for zeros in (0, 160_000))
+    assert padded.recordings.snr_db[0] == pytest.approx(plain.recordings.snr_db[0], abs=0.5)
+    assert padded.phones.score.mean() == pytest.approx(plain.phones.score.mean(), rel=0.1)
+    assert (padded.phones.start - plain.phones.start).median() == pytest.approx(10, abs=0.002)
+
+
+def test_a_name_that_the_screen_cannot_show_is_no_error(tmp_path):
+    (tmp_path / "환자.wav").touch()
+    call = [sys.executable, "-c", "from phonanomaly.cli import main; main()", "align", tmp_path, "-o", tmp_path / "out"]
+    done = subprocess.run(call, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, timeout=200)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert b"?? (failed)" in done.stdout
+
+
+def test_a_verb_is_not_hidden_by_the_subpackage_of_its_name():
+    for name in ("prosody", "study"):
+        importlib.import_module(f"phonanomaly.{name}")
+        assert inspect.isfunction(getattr(phonanomaly, name))

@@ -30,6 +30,9 @@ class Spectrogram:
         chosen = np.full(len(power), spans is None)
         for span in spans or ():
             chosen[span.frames] = True
+        # Zeros that an editor or a camera put around the sound would pass for a perfectly quiet room.
+        if len(sounding := np.flatnonzero(power[:, 0])):
+            chosen[: sounding[0]] = chosen[sounding[-1] + 1 :] = False
         return cls(compress(power, speech_level(power, chosen if chosen.any() else ~chosen)), chosen)
 
 

@@ -16,34 +16,46 @@ from phonanomaly.alignment.viterbi import NULL, viterbi
 from phonanomaly.core import AlignedWord, Alignment, Phone
 
 _BEYOND_DOUBT = 0.95  # the confidence at which a complete reading needs no test
+#: Of the circumstances, from recipes/fit_limits.py: a constant, the confidence, 1 / √phones, and being slow.
+_LIMIT = np.array([0.23, 0.79, 0.13, 0.14])
 _DECOYS = 8
 _RUN = 30  # words tested at a time
 
 
 def mismatch(frames: Frames, units: Sequence[Unit], alignment: Alignment) -> str:
     """Why the transcript seems not to belong, or "" if it may."""
-    spoken = sum(word.status == "spoken" for word in alignment.words)
-    if spoken == len(alignment.words) and (alignment.confidence or 0) >= _BEYOND_DOUBT:
+    if has_fitting_words(frames, alignment):
         return ""
-    speech, written = frames.speech(), [word for word in alignment.words if word.index is not None]
-    # Words that the search was free to pick out fit well by chance, so they must clear a higher bar.
+    if sum(len(unit.words) for unit in units) <= 2 * _RUN:
+        ratio, circumstances = whole_text_evidence(frames, units, alignment)
+        if ratio < circumstances @ _LIMIT:
+            return ""
+    return "The transcript fits the sound little better than random words would."
+
+
+def has_fitting_words(frames: Frames, alignment: Alignment) -> bool:
+    """Words that the search was free to pick out fit well by chance, so they must clear a high bar."""
+    if all(word.status == "spoken" for word in alignment.words) and (alignment.confidence or 0) >= _BEYOND_DOUBT:
+        return True
+    speech = frames.speech()
     for run in sorted(_runs(alignment), key=len, reverse=True)[:10]:
         segments = [word.segment for word in run if word.segment]
         phones = [phone.slot.phone for word in run for phone in word.phones]
         span = slice(segments[0].frames.start, segments[-1].frames.stop)
         if _misfit_ratio(frames, span, speech, phones) < 1 - 2 / np.sqrt(len(phones)):
-            return ""
-    if len(written) <= 2 * _RUN:
-        phones = [phone.slot.phone for word in written for phone in word.phones]
-        span = slice(units[0].segment.frames.start, units[-1].segment.frames.stop)
-        # A few phones give a noisy ratio. Clear speech that is something else gives a low confidence.
-        limit = 0.2 + 0.85 * (alignment.confidence or 0) + 0.25 / np.sqrt(len(phones))
-        limit += (
-            min(0.08, 0.5 / np.sqrt(len(phones))) if slow_pace(alignment.words) else 0
-        )  # a patient's benefit of the doubt
-        if _misfit_ratio(frames, span, speech, phones) < limit:
-            return ""
-    return "The transcript fits the sound little better than random words would."
+            return True
+    return False
+
+
+def whole_text_evidence(frames: Frames, units: Sequence[Unit], alignment: Alignment) -> tuple[float, np.ndarray]:
+    """The misfit ratio of all the words, and what its limit depends on.
+
+    Clear speech that is something else has a low confidence, and a few phones give a noisy ratio.
+    """
+    phones = [phone.slot.phone for _, phone in alignment.phones()]
+    span = slice(units[0].segment.frames.start, units[-1].segment.frames.stop)
+    circumstances = 1, alignment.confidence or 0, 1 / np.sqrt(len(phones)), bool(slow_pace(alignment.words))
+    return _misfit_ratio(frames, span, frames.speech(), phones), np.array(circumstances)
 
 
 def _misfit_ratio(frames: Frames, span: slice, speech: np.ndarray, phones: Sequence[Phone]) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from phonanomaly.core import PhonanomalyError, Recording
 from phonanomaly.corpus import Inputs, read_corpus
@@ -15,11 +15,8 @@ from phonanomaly.pipeline.settings import Settings, choose_models
 from phonanomaly.pipeline.stored import store_analysis
 from phonanomaly.pipeline.writing import ipus_of, provenance
 from phonanomaly.prosody import check_pitch_floor
-from phonanomaly.severity.store import StoredClassifier, load_classifier
+from phonanomaly.severity.store import load_classifier
 from phonanomaly.study.design import columns_against, in_group
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class AnalyzeArguments(CorpusArguments, StudyArguments):
@@ -65,8 +62,10 @@ def analyze(
     with run_job("analyze", inputs, folder, settings, jobs, scheduler, options.audio, drafter, **corpus) as job:
         run, predictions = provenance(settings) | about, None
         if stored:
+            from phonanomaly.pipeline.classifying import classify_all
+
             run["classifier"] = {"sha256": stored.checksum, **stored.about}
-            predictions = _classify(stored, job.recordings, settings.lexicon, jobs)
+            predictions = classify_all(stored, job.recordings, settings.lexicon, folder, jobs).recordings
         findings = conclude(job.tables, run["detector"], options, folder, predictions)
         if not folder:
             return findings
@@ -95,11 +94,3 @@ def _drafter(
         raise PhonanomalyError("Give --alignments or --transcribe, not both.")
     stored = open_recognizer(recognizer)
     return partial(with_drafts, stored=stored, output=folder, jobs=jobs), {"recognizer": stored.about}
-
-
-def _classify(
-    stored: StoredClassifier, recordings: Sequence[Recording], lexicon: Path | None, jobs: int | None
-) -> "pd.DataFrame":
-    from phonanomaly.pipeline.classifying import classify_all
-
-    return classify_all(stored, recordings, lexicon, None, jobs).recordings

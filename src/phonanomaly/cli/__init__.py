@@ -1,5 +1,6 @@
 """Thin commands over the Python API. Each is imported only when it is asked for."""
 
+import io
 import os
 import signal
 import sys
@@ -38,6 +39,8 @@ app.command(evaluate)
 def main() -> None:
     """Exit with 0 when nothing failed, 1 when some recordings did, 2 when nothing could start."""
     collect_garbage_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot spell every name
+        sys.stdout.reconfigure(errors="replace")
     app.suppress_keyboard_interrupt = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary copies of the speech are removed
     try:

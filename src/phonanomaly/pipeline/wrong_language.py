@@ -1,13 +1,14 @@
 """Text read by another language's rules can pass for a heavy accent. The test is whether that language fits better."""
 
-from contextlib import suppress
-
 from phonanomaly.acoustics import Frames, ModelSet
 from phonanomaly.alignment.aligner import Unit, align, slow_pace
 from phonanomaly.core import Alignment, PhonanomalyError, Segment
 from phonanomaly.language import Language
 
-_DOUBTFUL, _LIKELY, _SURE = 0.97, 0.9, 0.95  # alignment confidences
+#: The alignment confidence that nearly all readers reach in their own language, and that hardly any reach in another
+#: (recipes/fit_limits.py).
+_LIKELY, _SURE = 0.9, 0.94
+_DOUBTFUL = 0.97  # above this, trying other languages is not worth its time
 _WORDS, _SECONDS, _LEAST_WORDS = 150, 30, 4  # of the opening that is tried
 
 
@@ -17,23 +18,26 @@ def better_language(
     """Another of the model's languages in which the opening words fit clearly better, if there is one."""
     if len(unit.words) < _LEAST_WORDS or ((alignment.confidence or 0) >= _DOUBTFUL and not _mostly_lost(alignment)):
         return None
-    text = " ".join(word.text for word in unit.words[:_WORDS])
-    opening = Segment(unit.segment.start, min(unit.segment.end, unit.segment.start + _SECONDS))
     own = 0 if _mostly_lost(alignment) else alignment.confidence or 0
     unknown = 4 * sum(word.guessed for word in unit.words) >= len(unit.words)
     if slow_pace(alignment.words) and not unknown:  # a patient's speech may resemble any language
         return None
     needed = max(_LIKELY, own) if unknown else max(_SURE, (1 + own) / 2)
-    for other in (models.language(code) for code in models.languages if code != language.code):
-        with suppress(PhonanomalyError):  # it cannot read this text, so it is not the language
-            tried = align(
-                models.for_language(other).rescore(frames, opening.frames),
-                [Unit(other.script(text).words, Segment(0, opening.duration))],
-            )
-            spoken = sum(word.status == "spoken" for word in tried.words)
-            if spoken >= min(len(unit.words), 20) and (tried.confidence or 0) >= needed:
-                return other
-    return None
+    others = (models.language(code) for code in models.languages if code != language.code)
+    return next((other for other in others if confidence_as(other, models, frames, unit) >= needed), None)
+
+
+def confidence_as(language: Language, models: ModelSet, frames: Frames, unit: Unit) -> float:
+    """Of the opening words, read by this language's rules. 0 if it cannot read them, or they are not found."""
+    opening = Segment(unit.segment.start, min(unit.segment.end, unit.segment.start + _SECONDS))
+    try:
+        words = language.script(" ".join(word.text for word in unit.words[:_WORDS])).words
+        rescored = models.for_language(language).rescore(frames, opening.frames)
+    except PhonanomalyError:
+        return 0
+    tried = align(rescored, [Unit(words, Segment(0, opening.duration))])
+    spoken = sum(word.status == "spoken" for word in tried.words)
+    return (tried.confidence or 0) if spoken >= min(len(unit.words), 20) else 0
 
 
 def _mostly_lost(alignment: Alignment) -> bool:

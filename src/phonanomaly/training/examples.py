@@ -67,7 +67,8 @@ def healthy_examples(speech: Speech) -> list[Example]:
         for frames in (clean_frames, poor_frames):
             planted = plant_errors(words, speech.language, 0.12, random)
             examples.append(_realigned(speech, frames, planted.words).example("planted", planted.wrong))
-        bels, degrees = _impaired(poor if random.random() < 0.5 else samples, words, start, random)
+        sound = poor if random.random() < 0.5 else samples
+        bels, degrees = impaired(sound, words, start, random, severity=random.uniform(0.15, 0.9))
         frames = speech.model.score_spectrogram(Spectrogram(bels, np.ones(len(bels), bool)))
         examples.append(_realigned(speech, frames, as_said.words).example("impaired", degrees))
     return examples
@@ -95,8 +96,8 @@ def _span(words: Sequence[AlignedWord]) -> Segment:
     return Segment(segments[0].start, segments[-1].end)
 
 
-def _impaired(
-    samples: np.ndarray, words: Sequence[AlignedWord], offset: float, random: np.random.Generator
+def impaired(
+    samples: np.ndarray, words: Sequence[AlignedWord], offset: float, random: np.random.Generator, severity: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A slowed, distorted spectrogram with some phones prolonged, and how abnormal each phone now is."""
     phones = [phone for word in words for phone in word.phones]
@@ -104,7 +105,7 @@ def _impaired(
     times = [time for phone in phones if phone.segment for time in (phone.segment.start, phone.segment.end)]
     # Stretches alternate: what comes before a phone, then the phone.
     source = np.array([offset, *times, offset + len(samples) / SAMPLE_RATE]) - offset
-    lengths, severity = np.diff(source).clip(0), random.uniform(0.15, 0.9)
+    lengths = np.diff(source).clip(0)
     prolonged = random.random(len(said)) < 0.04 * severity
     lengths *= (1 + severity * random.uniform(0, 1.2)) * np.exp(random.normal(0, 0.2, len(lengths)))
     lengths[1::2][prolonged] = np.maximum(lengths[1::2][prolonged] * 4, random.uniform(0.4, 0.9, prolonged.sum()))

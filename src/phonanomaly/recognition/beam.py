@@ -8,7 +8,7 @@ import torch
 
 from phonanomaly.recognition.whisper import Memory, Whisper
 
-_MOST_REPEATS, _LONGEST_LOOP = 3, 12  # times in a row, and tokens
+_MOST_REPEATS = 3  # times in a row
 _HOPELESS = 6  # nats behind the best, from where a hypothesis cannot sway the vote
 
 
@@ -67,7 +67,7 @@ def search(
 
 def looping_tokens(tokens: Sequence[int]) -> list[int]:
     """Those that would begin one more round of a stretch that has been said as often as people repeat themselves."""
-    periods = range(1, min(len(tokens) // _MOST_REPEATS, _LONGEST_LOOP) + 1)
+    periods = range(1, len(tokens) // _MOST_REPEATS + 1)
     return [tokens[-n] for n in periods if list(tokens[-n * _MOST_REPEATS :]) == list(tokens[-n:]) * _MOST_REPEATS]
 
 

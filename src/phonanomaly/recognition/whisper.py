@@ -122,7 +122,7 @@ class Whisper:
             x = x + self._attend(f"{name}.self_attn", normal, (keys, values), is_causal=not past)
             # A view's hypotheses are its queries, so that they share one copy of its memory.
             normal = self._norm(f"{name}.encoder_attn_layer_norm", x).reshape(memory.views, -1, x.shape[-1])
-            x = x + self._listen(f"{name}.encoder_attn", normal, heard, memory.bias).reshape(x.shape)
+            x = x + self._attend(f"{name}.encoder_attn", normal, heard, attn_mask=memory.bias).reshape(x.shape)
             x = x + self._feed_forward(name, x)
         logits = F.linear(self._norm("decoder.layer_norm", x), embedding)
         return logits.float().unflatten(0, (memory.views, -1)), present
@@ -154,12 +154,6 @@ class Whisper:
     def _attend(self, name: str, x: Tensor, to: Pair, **mask: Any) -> Tensor:
         mixed = F.scaled_dot_product_attention(self._heads(f"{name}.q_proj", x), *to, **mask)
         return self._linear(f"{name}.out_proj", mixed.transpose(1, 2).flatten(2))
-
-    def _listen(self, name: str, x: Tensor, to: Pair, bias: Tensor) -> Tensor:
-        """`_attend` in plain products, which for a few queries are three times as fast as the fused kernel."""
-        queries, (keys, values) = self._heads(f"{name}.q_proj", x), to
-        shares = ((queries @ keys.mT).float() / math.sqrt(keys.shape[-1]) + bias).softmax(-1)
-        return self._linear(f"{name}.out_proj", (shares.to(values.dtype) @ values).transpose(1, 2).flatten(2))
 
     def _keys_and_values(self, name: str, x: Tensor) -> Pair:
         return self._heads(f"{name}.k_proj", x).contiguous(), self._heads(f"{name}.v_proj", x).contiguous()

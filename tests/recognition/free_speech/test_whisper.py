@@ -97,7 +97,8 @@ def test_a_model_that_would_loop_is_stopped():
 
 
 @pytest.mark.parametrize(
-    ("tokens", "banned"), [([1, 1], []), ([5, 1, 1, 1], [1]), ([1, 2] * 3, [1]), ([1, 2, 1, 2, 3], [])]
+    ("tokens", "banned"),
+    [([1, 1], []), ([5, 1, 1, 1], [1]), ([1, 2] * 3, [1]), ([1, 2, 1, 2, 3], []), ([*range(20)] * 3, [0])],
 )
 def test_people_may_repeat_themselves(tokens, banned):
     assert looping_tokens(tokens) == banned

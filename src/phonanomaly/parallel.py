@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_A_WORKER = 100  # seconds of audio, or items; less is done sooner than a process starts
+_WORTH_A_WORKER = 400  # seconds of audio, with one more for each item; less is done sooner than processes start
 _IDLE = 5  # seconds after which a worker gives its memory back, and stops holding up its parent's exit
 
 
@@ -77,7 +77,7 @@ def collect_garbage_seldom() -> None:
 def _share_out(available: int, count: int, seconds: Sequence[float] | None) -> tuple[int, list[int]]:
     """How many workers, and each item's cores: its share, so that none idles while a long recording finishes."""
     sizes = [1.0] * count if seconds is None else seconds
-    if count < 2 or (seconds is not None and max(sum(sizes), count) <= _WORTH_A_WORKER):
+    if count < 2 or (seconds is not None and sum(sizes) + count <= _WORTH_A_WORKER):
         return 1, [available] * count
     total = sum(sizes) or 1
     return min(available, count), [max(1, math.ceil(available * size / total)) for size in sizes]

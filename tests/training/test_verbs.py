@@ -47,7 +47,7 @@ def test_a_flat_start_learns_to_align_new_readers(shared, tmp_path):
 
 def test_a_flat_start_on_too_little_speech_is_refused(controls, tmp_path):
     with pytest.raises(phonanomaly.PhonanomalyError, match="at least 5 minutes"):
-        phonanomaly.train_aligner(controls[:1], tmp_path / "model", model="gmm", jobs=1)
+        phonanomaly.train_aligner(controls[:3], tmp_path / "model", model="gmm", jobs=1)
 
 
 def test_a_detector_learnt_from_planted_errors_tells_a_patient_from_a_control(demo, controls, tmp_path):
@@ -96,3 +96,10 @@ def test_confirming_most_flags_and_rejecting_two_adds_none(demo, tmp_path):
     before, after = (phonanomaly.analyze(unseen, detector=d, jobs=1).phones for d in ("default", trained.folder))
     assert after.abnormal.mean() == pytest.approx(before.abnormal.mean(), abs=0.005)
     assert any("no healthy range" in note for note in trained.notes)
+
+
+@pytest.mark.parametrize("train", [phonanomaly.train_aligner, phonanomaly.train_detector])
+def test_too_little_speech_is_refused(controls, tmp_path, train):
+    with pytest.raises(phonanomaly.PhonanomalyError, match="There are only"):
+        train(controls[:1], tmp_path / "model", jobs=1)
+    assert not any((tmp_path / "model").iterdir())

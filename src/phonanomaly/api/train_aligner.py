@@ -13,7 +13,7 @@ from phonanomaly.acoustics import AcousticModel
 from phonanomaly.acoustics.gmm import GmmModel
 from phonanomaly.acoustics.neural import NeuralModel
 from phonanomaly.acoustics.store import save_models
-from phonanomaly.core import Recording
+from phonanomaly.core import PhonanomalyError, Recording
 from phonanomaly.cores import cores, using_cores
 from phonanomaly.corpus import Inputs, probe_duration, read_corpus
 from phonanomaly.language import Language
@@ -25,6 +25,7 @@ from phonanomaly.training.gmm import adapt_gmm, train_gmm
 from phonanomaly.training.output_layer import fit_output_layer
 
 _ROUNDS = 3  # of aligning and fitting
+_LEAST_SECONDS = 60
 _MOST_SECONDS = 5000  # of frames kept in memory for the output layer
 
 
@@ -65,6 +66,11 @@ def train_aligner(
     train = partial(_train_gmm, adapt=adapt) if settings.models().folder.kind == "gmm" else _train_neural
     with new_model(folder):
         for language, own in by_language(recordings, settings).items():
+            if 0 < (seconds := _seconds(own)) < _LEAST_SECONDS:
+                raise PhonanomalyError(
+                    f"There are only {seconds:.0f} s of {language.name}. An aligner needs at least {_LEAST_SECONDS} s "
+                    "to learn from, and an hour is better."
+                )
             models[language], left_out = train(language, own, settings, jobs, report)
             skipped |= left_out
         speakers = sorted({recording.speaker for recording in recordings if recording.id not in skipped})
@@ -98,10 +104,14 @@ def _train_neural(
 ) -> tuple[NeuralModel, dict[str, str]]:
     start = model = settings.models().for_language(language)
     assert isinstance(start, NeuralModel) and isinstance(model, NeuralModel)
-    seconds = sum((r.end or probe_duration(r.audio) or r.start) - r.start for r in recordings)
+    share = _MOST_SECONDS / max(_seconds(recordings), 1)
     for number in range(1, _ROUNDS + 1):
-        extract = partial(labelled_frames, settings, model, _MOST_SECONDS / max(seconds, 1))
+        extract = partial(labelled_frames, settings, model, share)
         material, skipped = gather(extract, recordings, jobs, f"Aligning, round {number} of {_ROUNDS}")
         model = fit_output_layer(start, *map(np.concatenate, zip(*material, strict=True)))
         report(f"Round {number}: learnt from {len(material)} of {len(recordings)} recordings")
     return model, skipped
+
+
+def _seconds(recordings: Sequence[Recording]) -> float:
+    return sum((r.end or probe_duration(r.audio) or r.start) - r.start for r in recordings)

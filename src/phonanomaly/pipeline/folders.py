@@ -41,5 +41,10 @@ def new_model(folder: Path) -> Iterator[Progress]:
         require_free(folder)
     with claim(work, "train"):
         remove_partials(folder)
-        yield progress_in(work, "done")
+        try:
+            yield progress_in(work, "done")
+        except PhonanomalyError:
+            if not (work / STATE / "done").exists():  # it was refused before any work
+                shutil.rmtree(work, ignore_errors=True)
+            raise
     shutil.rmtree(work)

@@ -19,6 +19,7 @@ from phonanomaly.training.examples import Example
 #: the threshold sinks until a poor context alone flags a good phone.
 SHARES = {"rated": 0.6, "healthy": 0.02, "degraded": 0.03, "planted": 0.05, "impaired": 0.003}
 _LEAST = 20  # abnormal examples for any detector, and for a machine of a sex's or a category's own
+_LEAST_HEALTHY = 500  # phones: ten of them lie above the threshold that they set
 _FOLDS = 3
 _MOST = 120_000  # phones; more add time and nothing else
 
@@ -73,6 +74,11 @@ def tabulate(name: str, model: AcousticModel, examples: Sequence[Example], norms
 def fit_bank(name: str, table: Table, norms: Norms, base: Bank | None = None) -> Bank:
     if (found := int((table["label"] >= 0.5).sum())) < _LEAST and not base:
         raise PhonanomalyError(f"There are only {found} abnormal phones to learn from; a new detector needs {_LEAST}.")
+    if 0 < (found := int((table["kind"] == "healthy").sum())) < _LEAST_HEALTHY:
+        raise PhonanomalyError(
+            f"There are only {found} phones of healthy speech. Setting a threshold needs at least {_LEAST_HEALTHY}, "
+            "which is about a minute."
+        )
     # The rivals' categories would treble the size of the default machines, and add nothing to the other evidence.
     names = [feature for feature in table.features if name == "published" or not feature.endswith("_category")]
     scaler = base.scaler if base else Scaler.fit(names, table.features)

@@ -19,7 +19,7 @@ def fit_output_layer(start: NeuralModel, hidden: np.ndarray, states: np.ndarray)
     for step in range(1, _STEPS + 1):
         rows = random.integers(len(states), size=_BATCH)
         inputs = np.column_stack([hidden[rows], np.ones(_BATCH)]).astype(np.float32)
-        errors = np.exp(log_softmax(inputs @ weights.T))
+        errors = np.exp(log_softmax(inputs @ weights.T).clip(-15))  # smaller ones turn denormal, which is slow
         errors[np.arange(_BATCH), states[rows]] -= 1
         gradient = errors.T @ inputs / _BATCH + _PULL / len(states) * (weights - start.weights)
         mean += 0.1 * (gradient - mean)

@@ -60,12 +60,13 @@ def run_parallel(
     return [results[n] for n in range(len(items))]
 
 
-def in_processes(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Like `in_threads`, for work that holds the GIL. Items are drawn as needed. A worker starts no workers."""
-    if given_cores() == 1 or multiprocessing.parent_process():
+def in_processes(function: Callable[[Item], Result], items: Iterable[Item], most: int) -> list[Result]:
+    """Like `in_threads`, for work that holds the GIL, in at most so many processes. Items are drawn as needed."""
+    workers = min(given_cores(), most)
+    if workers < 2 or multiprocessing.parent_process():  # a worker starts no workers
         return [function(item) for item in items]
     tasks = ((n, 1, item) for n, item in enumerate(items))
-    results = dict(_in_workers(given_cores(), partial(_numbered, function), tasks))
+    results = dict(_in_workers(workers, partial(_numbered, function), tasks))
     return [results[n] for n in range(len(results))]
 
 

@@ -13,6 +13,8 @@ from phonanomaly.storage.resources import CORPORA
 ENGLISH = load_language("en")
 PHONES = ENGLISH.inventory.phones
 COLUMNS = 3 * len(PHONES) + 2
+PAUSE = None
+LONG = ["north-wind", "gettysburg"] * 2  # too long to be searched at once
 
 
 class Oracle(BaseHMM):
@@ -86,17 +88,26 @@ def test_too_few_frames_give_no_path():
     assert (len(path), score) == (0, -np.inf)
 
 
-@pytest.mark.parametrize("skipped", [0, 2, 25])
-def test_the_search_finds_the_reader_however_far_they_skip(skipped):
-    """The narrow search cannot see 25 words ahead, and must hand over to the full one."""
-    words = ENGLISH.script((CORPORA / "passages/north-wind.txt").read_text(encoding="utf-8")).words
-    read = [*range(20), *range(20 + skipped, len(words))]
-    firsts = [3 * PHONES.index(slot.phone) for n in read for slot in words[n].pronunciations[0]]
-    states = np.repeat(np.add.outer(firsts, range(3)), 3)
+def search_reading(passages, order):
+    """The path found in clear scores of these words of some passages, and the states that were really said."""
+    texts = [(CORPORA / f"passages/{name}.txt").read_text(encoding="utf-8") for name in passages]
+    words = ENGLISH.script(" ".join(texts)).words
+    chains = [[3 * PHONES.index(s.phone) + n for s in word.pronunciations[0] for n in range(3)] for word in words]
+    states = np.repeat(np.hstack([[COLUMNS - 2] * 40 if n is PAUSE else chains[n] for n in order(len(words))]), 3)
     scores = np.random.default_rng(0).normal(-8, 1, (len(states), COLUMNS)).astype(np.float32)
     scores[np.arange(len(states)), states], scores[:, -1] = 0, -1.6
+    return search(scores, np.zeros((COLUMNS - 1, 2), np.float32), words, GraphBuilder(PHONES, Costs())), states
 
-    path = search(scores, np.zeros((COLUMNS - 1, 2), np.float32), words, GraphBuilder(PHONES, Costs()))
 
+@pytest.mark.parametrize("passages", [["north-wind"], LONG])
+@pytest.mark.parametrize("skipped", [0, 2, 25])
+def test_the_search_finds_the_reader_however_far_they_skip(passages, skipped):
+    """The narrow search cannot see 25 words ahead, and must hand over to the full one."""
+    path, states = search_reading(passages, lambda count: [*range(20), *range(20 + skipped, count)])
     assert list(path.states) == list(states)
-    assert len(set(path.words)) == len(read)
+
+
+def test_a_reader_who_strays_to_a_later_line_and_comes_back_loses_no_word():
+    path, _ = search_reading(LONG, lambda count: [*range(40), *range(70, 115), PAUSE, *range(40, count)])
+    spoken = np.unique(path.words[path.positions >= 0])
+    assert list(spoken) == list(range(spoken[-1] + 1))

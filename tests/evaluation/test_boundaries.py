@@ -4,7 +4,7 @@ import pytest
 from phonanomaly.evaluation.alignment import COLUMNS, Timed, compare, pair_phones, summarise, with_errors
 from phonanomaly.language import load_language
 
-PHONES = load_language("en").inventory.by_symbol
+PHONES = {phone.symbol: phone for phone in load_language("en").inventory.phones}
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_results_do_not_depend_on_workers_or_order(corpus, gmm, monkeypatch, kin
 
 
 def test_one_long_file_gives_the_same_results_on_any_number_of_cores(talks, monkeypatch):
-    monkeypatch.setattr(voice, "_WORTH_PROCESSES", 2)
+    monkeypatch.setattr(voice, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(voice, "_BLOCK", 500)
     pools = []
     monkeypatch.setattr(

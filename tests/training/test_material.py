@@ -8,7 +8,7 @@ from phonanomaly.training.labels import Labelled, mark_unlabelled_speech, snap_t
 from phonanomaly.training.planting import plant_errors
 
 ENGLISH = load_language("en")
-S, AA = (ENGLISH.inventory.by_symbol[symbol] for symbol in ("S", "AA"))
+S, AA = (ENGLISH.slot(symbol).phone for symbol in ("S", "AA"))
 
 
 def utterance(times):

@@ -15,6 +15,9 @@ _LOOKAHEAD = 600  # frames at the end of a window that are decided again in the 
 _AT_ONCE = 2_000_000  # frames times words that need no windows
 _STRETCH, _CLOSE = 100, -1.1  # frames, and their mean fit in nats, better than that of unscripted speech
 _ANCHOR = 5  # words in a row with none skipped: too many for chance
+#: A skip cannot be taken back, and a later line may resemble this one. So a skip of more words than this is settled
+#: only when the search has seen so many frames of what follows.
+_LEAP, _CONFIRMED = 3, 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +101,14 @@ def _last_attempts(graph: Graph, nodes: np.ndarray, first_word: int, extra_state
 def _after_last_anchor(path: Path, first_word: int, lenient: bool) -> int:
     """The frame that ends the last word of which the search can be sure, or 0.
 
-    With `lenient`, it is enough that the words follow those of the window before.
+    With `lenient`, it is enough that the words follow those of the window before, and no skip needs confirming.
     """
     spoken = np.flatnonzero(path.positions >= 0)
     last_frames = spoken[np.flatnonzero(np.diff(path.words[spoken], append=-1))]
     settled, streak, previous = 0, _ANCHOR * lenient, first_word - 1
     for frame in last_frames[last_frames < len(path.words) - _LOOKAHEAD]:
+        if not lenient and path.words[frame] > previous + 1 + _LEAP and frame > len(path.words) - _CONFIRMED:
+            break
         streak = streak + 1 if path.words[frame] == previous + 1 else 1
         settled, previous = frame + 1 if streak >= _ANCHOR else settled, path.words[frame]
     return int(settled)

@@ -1,7 +1,6 @@
 """Phones and the inventory of a language."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 #: The study's categories (Laaridh, Fredouille and Meunier, 2016).
 CATEGORIES = ("plosive", "fricative", "nasal_consonant", "liquid", "oral_vowel", "nasal_vowel", "other")
@@ -50,7 +49,3 @@ class Inventory:
 
     language: str
     phones: tuple[Phone, ...]
-
-    @cached_property
-    def by_symbol(self) -> dict[str, Phone]:
-        return {phone.symbol: phone for phone in self.phones}

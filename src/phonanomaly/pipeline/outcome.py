@@ -36,11 +36,19 @@ class Outcome:
 
 def examine(settings: Settings, sounds: Path | None, part: Excerpt, adapted: AcousticModel | None = None) -> Outcome:
     """`sounds` is an output folder whose report gets the sound now, while it is decoded."""
-    heard = listen(part.recording, settings, adapted)
-    outcome = _describe(part.recording, heard, settings)
+    recording = part.recording
+    heard = listen(recording, settings, adapted)
+    outcome, audio = _describe(recording, heard, settings), heard.prepared.audio
+    if settings.prosody:
+        from phonanomaly.prosody import measure
+
+        alignment, classes = None if heard.mismatch else heard.alignment, heard.frames.classes()
+        del heard  # its frames are most of a long recording's memory
+        options: dict[str, Any] = {"thorough": settings.thorough, "pitch_floor": settings.pitch_floor}
+        outcome = replace(outcome, prosody=measure(recording, audio, alignment, classes, **options))
     if sounds:
         with suppress(PhonanomalyError):  # a full disk is no fault of the recording's; the report will try again
-            keep_sound(sounds, heard.prepared.audio, part.recording.start, part.recording.end)
+            keep_sound(sounds, audio, recording.start, recording.end)
     return _in_file(outcome, part) if part.file_duration else outcome
 
 
@@ -64,7 +72,7 @@ def _in_file(outcome: Outcome, part: Excerpt) -> Outcome:
 
 def _describe(recording: Recording, heard: Heard, settings: Settings) -> Outcome:
     audio, language, quality = heard.prepared.audio, heard.prepared.language, heard.quality
-    alignment = None if heard.mismatch else heard.alignment
+    alignment = heard.alignment
     facts = {
         "language": recording.language if heard.prepared.stand_in else language.code,
         "duration": round(audio.duration, 4),
@@ -72,19 +80,12 @@ def _describe(recording: Recording, heard: Heard, settings: Settings) -> Outcome
         "audio_checksum": audio_checksum(audio, recording.start, recording.end),
         **asdict(quality),
     }
-    messages, prosody = [*heard.prepared.notes, *quality.warnings()], {}
-    if settings.prosody:
-        from phonanomaly.prosody import measure
-
-        classes = heard.frames.classes()
-        prosody = measure(
-            recording, audio, alignment, classes, thorough=settings.thorough, pitch_floor=settings.pitch_floor
-        )
+    messages = [*heard.prepared.notes, *quality.warnings()]
     if heard.mismatch:
-        return Outcome("mismatch", [heard.mismatch + _hint(heard), *messages], facts, prosody=prosody)
+        return Outcome("mismatch", [heard.mismatch + _hint(heard), *messages], facts)
     if not alignment:
         cause = "There is no transcript." if quality.has_speech else "There is no transcript, and no speech was found."
-        return Outcome("unscored", [cause, *messages], facts, prosody=prosody)
+        return Outcome("unscored", [cause, *messages], facts)
 
     phones = _phone_columns(alignment)
     if settings.detector:
@@ -115,7 +116,7 @@ def _describe(recording: Recording, heard: Heard, settings: Settings) -> Outcome
         "unknown_words": " ".join(dict.fromkeys(guessed)),
     }
     ipus = [[unit.start, unit.end] for unit in alignment.ipus()]
-    return Outcome("ok", messages, facts, words, phones, ipus, prosody)
+    return Outcome("ok", messages, facts, words, phones, ipus)
 
 
 def _hint(heard: Heard) -> str:

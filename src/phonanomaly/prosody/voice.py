@@ -26,7 +26,7 @@ LOWEST_PITCH, HIGHEST_PITCH = 50.0, 1200.0
 
 _SILENCE_THRESHOLD, _VOICING_THRESHOLD = 0.03, 0.45  # Praat's standard values
 _BLOCK = 1500  # frames
-_WORTH_PROCESSES = 60  # blocks: about 20 minutes
+_WORTH_A_PROCESS = 30  # blocks: about ten minutes of speech
 _GLIMPSES, _GLIMPSE_FRAMES, _GLIMPSE_RATE = 24, 6, 4000
 _QUICK_STEP = 0.015  # seconds: Praat's own at a floor of 50 Hz
 _STEADY_JITTER = 0.005
@@ -68,8 +68,7 @@ def _track(signal: Signal, own: np.ndarray, floor: float, ceiling: float, fine: 
     audible = widen(peak > 0.8 * silence, math.ceil(1.5 / floor / FRAME))  # half a window more
     parts = [kept for kept in blocks(signal, audible) if len(kept) * FRAME > 3 / floor + step and peak[kept].any()]
     sounds = ((joined(signal, kept, own), silence / peak[kept].max()) for kept in parts)
-    analyse = partial(_analyse, floor, ceiling, step, fine)
-    tracks = in_processes(analyse, sounds) if len(parts) >= _WORTH_PROCESSES else list(map(analyse, sounds))
+    tracks = in_processes(partial(_analyse, floor, ceiling, step, fine), sounds, len(parts) // _WORTH_A_PROCESS)
     f0, strength, pulses = np.zeros(len(own)), np.zeros(len(own)), [np.empty(0)]
     for kept, track in zip(parts, tracks, strict=True):
         f0[kept], strength[kept] = track.f0, track.strength

@@ -69,7 +69,7 @@ def test_a_speaker_who_says_t_for_k_is_understood():
     phones, (key, pea) = english.inventory.phones, (english.script(text).words for text in ("key", "pea"))
     posteriors = np.full((20, 3 * len(phones) + 1), 1e-6)
     for rows, symbol in ((slice(0, 10), "T"), (slice(10, 20), "IY")):
-        posteriors[rows, 3 * phones.index(english.inventory.by_symbol[symbol])] = 1
+        posteriors[rows, 3 * phones.index(english.slot(symbol).phone)] = 1
     frames = Frames(phones, np.log(posteriors), None, None, None, None)
     said = tuple(map(AlignedPhone, key[0].pronunciations[0], (Segment(0, 0.1), Segment(0.1, 0.2))))
     own = Pronunciations.learn(

@@ -7,6 +7,7 @@ from phonanomaly.api.check import check
 from phonanomaly.cli import main
 from phonanomaly.core import Interval, PhonanomalyError, Tier
 from phonanomaly.corpus import read_audio, read_corpus
+from phonanomaly.corpus.description import OWN_TRANSCRIPT
 from phonanomaly.export.textgrid import textgrid_text
 from phonanomaly.storage.resources import CORPORA
 
@@ -65,7 +66,9 @@ def test_the_draft_reads_back_as_the_same_corpus_and_replaces_nothing(corpus, mo
     draft = check(corpus, draft=corpus / "m.csv", jobs=1, **options).draft
     assert (draft.name, (corpus / "m.csv").read_text()) == ("m-2.csv", "mine")
     for again, first in zip(read_corpus(draft), read_corpus(corpus, **options), strict=True):
-        assert vars(again) == vars(first) | {"metadata": {"group": "", "severity": ""}}
+        notes = tuple(note for note in first.notes if note != OWN_TRANSCRIPT)  # the draft needs no such option
+        assert vars(again) == vars(first) | {"metadata": {"group": "", "severity": ""}, "notes": notes}
+    assert "task" in draft.read_text("utf-8-sig").split("\n")[0].split(",")
 
 
 def test_poor_sound_is_found():

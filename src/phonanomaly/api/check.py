@@ -62,6 +62,7 @@ def check(
     draft: Path | str | None = None,
     text: str | None = None,
     passage: str | Path | None = None,
+    speaker: str | None = None,
     speakers: Path | str | pd.DataFrame | None = None,
     language: str | Path = "en",
     tier: str | None = None,
@@ -75,7 +76,7 @@ def check(
     """
     if draft and Path(draft).suffix.lower() != ".csv":
         raise PhonanomalyError(f"The draft manifest is a CSV file, so its name must end in .csv: {draft}")
-    defaults = read_defaults(text, passage, language, tier, channel)
+    defaults = read_defaults(text, passage, language, tier, channel, speaker)
     corpus = find_recordings(inputs, defaults, speakers)
     recordings = [found.recording for found in corpus]
     if defaults.language in {recording.language for recording in recordings}:

@@ -18,6 +18,8 @@ class CorpusOptions:
     """What is said in the recordings that have no transcript of their own."""
     passage: str | None = None
     """Like --text, from a text file or the name of a built-in passage."""
+    speaker: str | None = None
+    """The name of the person in the recordings that name no speaker. For a table, see --speakers."""
     speakers: Path | None = None
     """A table (CSV, TSV or xlsx) with a speaker column and others such as sex, group and severity."""
     language: str = "en"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from phonanomaly.core import WORDLESS_TASKS
 from phonanomaly.core.listing import some
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ _STATUSES = {
 
 def summarise(recordings: "pd.DataFrame", kept: Sequence[str] = ()) -> None:
     """Name each recording that has no result, with the cause, and count the rest."""
+    from phonanomaly.corpus.description import OWN_TRANSCRIPT
+    from phonanomaly.corpus.reader import ONE_PERSON
+    from phonanomaly.corpus.speakers import NOT_LISTED
     from phonanomaly.pipeline.outcome import OTHER_LANGUAGE
 
     for row in recordings[recordings.status.isin(["failed", "mismatch"])].itertuples():
@@ -26,8 +30,13 @@ def summarise(recordings: "pd.DataFrame", kept: Sequence[str] = ()) -> None:
     parts = ", ".join(f"{counts[status]} {label}" for status, label in _STATUSES.items() if status in counts)
     seconds = recordings.duration.astype(float).clip(upper=recordings.end) - recordings.start
     print(f"Recordings: {len(recordings)} ({seconds.sum() / 60:.1f} min): {parts}.")
-    if set(counts.index) == {"unscored"}:
+    if set(counts.index) == {"unscored"} and not recordings.task.isin(WORDLESS_TASKS).all():
         print("To align and judge phones, put a text file beside each recording, or give --text or --passage.")
+    for note, column in ((OWN_TRANSCRIPT, "recording"), (ONE_PERSON, "speaker")):
+        if names := some(recordings[column][recordings.message.str.contains(note, regex=False)]):
+            print(f"{names}: {note}")
+    if unlisted := some(row.speaker for row in recordings.itertuples() if NOT_LISTED.search(str(row.message))):
+        print(f"Warning: Missing from the speaker table: {unlisted}. Add them, or check the spelling.")
     done = recordings[recordings.status == "ok"]
     if noted := (done.message != "").sum():
         print(f"Warnings on {noted} of those done are in the message column of recordings.csv.")

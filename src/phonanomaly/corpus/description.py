@@ -16,7 +16,7 @@ from phonanomaly.corpus.transcripts import (
     read_passage,
     read_transcript,
 )
-from phonanomaly.corpus.values import fold, parse_number, parse_time
+from phonanomaly.corpus.values import bare, fold, parse_number, parse_time
 
 #: The columns of a manifest that are not metadata.
 COLUMNS = (
@@ -26,6 +26,7 @@ COLUMNS = (
 _SIDES = {"left": 1, "l": 1, "gauche": 1, "right": 2, "r": 2, "droite": 2}
 #: Styles and tasks in which nobody reads a passage.
 _UNSCRIPTED = {"spontaneous", *WORDLESS_TASKS}
+OWN_TRANSCRIPT = "The transcript beside the audio is used, not --text or --passage."
 _RAW_AAC = (
     "Raw AAC records neither its encoder's delay nor its length, so its times may be a tenth of a second late, "
     "and a missing end cannot be seen."
@@ -41,6 +42,7 @@ class Defaults:
     language: str = "en"
     tier: str = ""
     channel: int | None = None
+    speaker: str = ""
 
 
 def describe(name: str, entry: Entry, defaults: Defaults, finder: Finder) -> tuple[Recording, Path | None]:
@@ -106,6 +108,11 @@ def _transcript(entry: Entry, cells: Mapping[str, str], defaults: Defaults, find
     if cells["tier"] and not own.tiers:
         raise RecordingError(f'The tier "{tier}" is asked for, but there is no TextGrid or ELAN file beside the audio.')
     if own.turns:
+        overruled = (
+            defaults.transcript.turns and own is not written and not _UNSCRIPTED & {cells["style"], cells["task"]}
+        )
+        if overruled and bare(own.text) != bare(defaults.transcript.text):
+            own = replace(own, notes=(*own.notes, OWN_TRANSCRIPT))
         return Path(passage).stem if passage.lower().endswith(".txt") else passage, own
     if passage:
         passage, served = read_passage(passage, entry.folder)

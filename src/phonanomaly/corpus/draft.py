@@ -6,7 +6,7 @@ from pathlib import Path
 from phonanomaly.corpus.description import COLUMNS
 from phonanomaly.corpus.reader import Found
 
-_ALWAYS = ("id", "audio", "text", "speaker", "sex", "style", "session", "language", "group", "severity")
+_ALWAYS = ("id", "audio", "text", "speaker", "sex", "style", "task", "session", "language", "group", "severity")
 
 
 def draft_rows(corpus: Sequence[Found], folder: Path, tier: str = "") -> list[dict[str, str]]:

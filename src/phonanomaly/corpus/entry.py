@@ -17,6 +17,7 @@ class Entry:
     folder: Path  # what the paths in its cells are relative to
     cells: Mapping[str, str] = field(default_factory=dict)
     guesses: Mapping[str, str] = field(default_factory=dict)  # cells from folder names, which a speaker table overrules
+    owner: str = ""  # its folder, if that holds only sessions: the speaker, unless one is named
     beside: tuple[Path, ...] = ()  # the transcripts next to its audio, the preferred one first
     searched: bool = False  # it was found by searching the folder `origin`
     problem: str = ""

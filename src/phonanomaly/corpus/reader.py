@@ -23,13 +23,15 @@ from phonanomaly.corpus.manifest import read_manifest
 from phonanomaly.corpus.speakers import SpeakerTable, read_speakers
 from phonanomaly.corpus.table import TABLES
 from phonanomaly.corpus.transcripts import TRANSCRIPTS, read_passage
-from phonanomaly.corpus.values import fold
+from phonanomaly.corpus.values import cell_text, fold
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | tuple[np.ndarray, float] | Audio | Recording"
 Inputs: TypeAlias = "Input | Sequence[Input]"
+
+ONE_PERSON = "The folder holds only sessions, so it is taken as one speaker's."
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ def read_corpus(
     *,
     text: str | None = None,
     passage: str | Path | None = None,
+    speaker: str | None = None,
     speakers: "str | Path | pd.DataFrame | None" = None,
     language: str | Path = "en",
     tier: str | None = None,
@@ -54,26 +57,33 @@ def read_corpus(
 ) -> list[Recording]:
     """The recordings in audio files, folders, manifests, DataFrames and `(samples, rate)` pairs. No audio is decoded.
 
-    `text` or `passage` serves those that have no transcript; `exclude` is the output folder. A fault in one recording
-    goes in its `problem`. A fault in the input as a whole raises PhonanomalyError.
+    `text` or `passage` serves those that have no transcript, and `speaker` those that name none; `exclude` is the
+    output folder. A fault in one recording goes in its `problem`. One in the whole input raises PhonanomalyError.
     """
-    defaults = read_defaults(text, passage, language, tier, channel)
+    defaults = read_defaults(text, passage, language, tier, channel, speaker)
     return [found.recording for found in find_recordings(inputs, defaults, speakers, exclude)]
 
 
 def read_defaults(
-    text: str | None, passage: str | Path | None, language: str | Path, tier: str | None, channel: int | None
+    text: str | None,
+    passage: str | Path | None,
+    language: str | Path,
+    tier: str | None,
+    channel: int | None,
+    speaker: str | None,
 ) -> Defaults:
     if text and passage:
         raise PhonanomalyError("Give --text or --passage, not both.")
     if channel is not None and channel < 1:
         raise PhonanomalyError(f"There is no channel {channel}: channels are counted from 1.")
-    language, tier = str(language).strip(), tier or ""
+    language, tier, speaker = str(language).strip(), tier or "", cell_text(speaker).strip()
+    if speaker.lower().endswith((*TABLES, ".txt")):
+        raise PhonanomalyError(f"--speaker takes one person's name. For a table, give --speakers {speaker}")
     if passage:
         name, transcript = read_passage(passage)
     else:
         name, transcript = "", read_given_text(text or "", Path(), Finder(), tier)
-    return Defaults(transcript, name, language if Path(language).is_dir() else language.lower(), tier, channel)
+    return Defaults(transcript, name, language if Path(language).is_dir() else language.lower(), tier, channel, speaker)
 
 
 def find_recordings(
@@ -96,7 +106,8 @@ def find_recordings(
     if all(entry.problem and not entry.cells for entry in entries):
         raise PhonanomalyError(entries[0].problem if entries else "Give at least one audio file, folder or manifest.")
     ids = assign_ids(entries)
-    entries = _harmonise([_join(entry, name, table) for entry, name in zip(tell_apart(entries), ids, strict=True)])
+    named = [_with_speaker(entry, name, defaults.speaker) for entry, name in zip(tell_apart(entries), ids, strict=True)]
+    entries = _harmonise([_join(entry, table) for entry in named])
     found = []
     for n, (name, entry) in enumerate(zip(ids, entries, strict=True)):
         recording, transcript = describe(name, entry, defaults, finder)
@@ -150,10 +161,19 @@ def _path_entries(path: Path, finder: Finder, table: SpeakerTable | None, exclud
     return describe_known([file_entry(path, path.parent, finder, table or ())], [])
 
 
-def _join(entry: Entry, name: str, table: SpeakerTable | None) -> Entry:
+def _with_speaker(entry: Entry, name: str, default: str) -> Entry:
+    """Where nothing names the speaker, each recording is its own."""
+    speaker = entry.cells.get("speaker") or entry.guesses.get("speaker") or default
+    notes = () if speaker or not entry.owner else (ONE_PERSON,)
+    return replace(
+        entry, guesses={**entry.guesses, "speaker": speaker or entry.owner or name}, notes=entry.notes + notes
+    )
+
+
+def _join(entry: Entry, table: SpeakerTable | None) -> Entry:
     """Put in its cells all that is known of it: what the folders suggest, what the manifest and the table state."""
     cells = {**entry.guesses, **entry.cells}
-    cells["speaker"] = cells.get("speaker") or name
+    cells["speaker"] = cells["speaker"] or entry.guesses["speaker"]
     if table is None:
         return replace(entry, cells=cells)
     values, warning = table.lookup(cells)

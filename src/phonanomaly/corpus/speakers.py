@@ -1,5 +1,6 @@
 """A table of speakers, and its join on speaker, style and session."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ _OCCASION = ("style", "session")
 _LASTING = ("sex", "group", "language")
 #: Names that mean something else for a recording. In a speaker table they get the prefix "speaker_".
 _RESERVED = ("id", "recording", "audio", "text", "phones", "start", "end", "status", "message")
+
+#: In a recording's message, what `lookup` said of a speaker whom the table lacks.
+NOT_LISTED = re.compile(r"Speaker .+? is not in (the speaker table|.+?\.\w+)\.(?= |$)")
 
 Row = dict[str, str]
 
@@ -67,6 +71,8 @@ class SpeakerTable:
 
 def read_speakers(source: "Path | str | pd.DataFrame") -> SpeakerTable:
     source = Path(source) if isinstance(source, str) else source
+    if isinstance(source, Path) and not source.suffix and not source.exists():
+        raise PhonanomalyError(f'The table {source} was not found. To name one person, give --speaker "{source}".')
     name = source.name if isinstance(source, Path) else "the speaker table"
     rows = [
         {f"speaker_{column}" if column in _RESERVED else column: value for column, value in tidy(row).items()}

@@ -72,6 +72,8 @@ def read_passage(passage: str | Path, folder: Path = Path()) -> tuple[str, Trans
     named = [path for name, path in built_in.items() if bare(name) == bare(str(passage))]
     files = [folder / passage, folder / f"{passage}.txt"] if len(str(passage)) < 250 else []
     path = next((path for path in (*files, *named) if path.is_file()), None)
+    if path is None and (Path(passage).suffix[1:].isalpha() or len(Path(passage).parts) > 1) and files:
+        raise RecordingError(f"The passage {files[0]} was not found.")
     if path is None:
         raise RecordingError(
             f'The passage "{passage}" is neither a text file nor built in. The built-in ones: {", ".join(built_in)}.'
@@ -99,7 +101,10 @@ def _read_plain(path: Path) -> Transcript:
     except PhonanomalyError as error:
         raise RecordingError(str(error)) from error
     if text.startswith(("{\\rtf", 'File type = "ooTextFile')):
-        raise RecordingError(f"{path.name} is not plain text: it has a word processor's or Praat's formatting.")
+        raise RecordingError(
+            f"{path.name} is not plain text: it has a word processor's or Praat's formatting. "
+            "Save it as plain text (.txt) or, from Praat, under a name that ends in .TextGrid."
+        )
     lines = [line for line in text.split("\n") if line.strip()]
     if lines and all(map(_AUDACITY_LABEL.match, lines)):
         marks = _AUDACITY_LABEL.findall(text)

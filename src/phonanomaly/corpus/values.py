@@ -29,6 +29,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+def plain(text: str) -> str:
+    """In lower case, without accents or a final full stop, and with spaces for underscores."""
+    letters = unicodedata.normalize("NFKD", text.casefold().rstrip(". "))
+    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).replace("_", " ").split())
+
+
 def bare(name: str) -> str:
     """A name's letters and digits alone: "North wind" and "north-wind" are one."""
     return re.sub(r"[\W_]", "", fold(name))

@@ -25,6 +25,7 @@ class CorpusArguments(TypedDict, total=False):
 
     text: str | None
     passage: str | Path | None
+    speaker: str | None
     speakers: "str | Path | pd.DataFrame | None"
     language: str | Path
     tier: str | None

@@ -37,18 +37,29 @@ def test_speech_without_pauses_is_cut_too():
     assert (sum(counts), min(counts) >= 5, max(counts) <= 30) == (500, True, True)
 
 
-def rated(*values):
-    return [Recording(str(n), Audio(np.zeros(1)), "s", metadata={"severity": value}) for n, value in enumerate(values)]
+def rated(*values, column="severity", groups=None):
+    cells = [{column: value} | ({"group": groups[n]} if groups else {}) for n, value in enumerate(values)]
+    return [Recording(str(n), Audio(np.zeros(1)), f"s{n}", metadata=own) for n, own in enumerate(cells)]
 
 
 def test_one_label_may_be_spelt_in_several_ways():
     assert list(read_labels(rated("2", "2.0", "", "1,50", "NA", "10"), "Severity").values()) == ["2", "2", "1.5", "10"]
-    assert list(read_labels(rated("mild ", "Mild", "severe"), "severity").values()) == ["Mild", "Mild", "severe"]
-    assert list(read_labels(rated("MILD"), "severity", known=["mild", "severe"]).values()) == ["mild"]
+    assert list(read_labels(rated("als ", "Als", "pd", column="type"), "type").values()) == ["Als", "Als", "pd"]
+    assert list(read_labels(rated("ALS", column="type"), "type", known=["als", "pd"]).values()) == ["als"]
     assert sort_labels(["10", "2", "1.5"]) == ("1.5", "2", "10")
 
 
-@pytest.mark.parametrize("healthy", ["0", 0])
+def test_severity_and_group_are_read_as_the_study_reads_them():
+    severities = ["0", "none", "", "-", "1", "Mild", "moderate-severe", "SEVERE", ""]
+    recordings = rated(*severities, groups=["Control", "control", "controls", "Témoin", *["ALS"] * 4, "als"])
+    assert list(read_labels(recordings, "severity").values()) == ["0", "0", "0", "0", "1", "1", "2.5", "3"]
+    assert list(read_labels(recordings, "group", "control").values()) == ["healthy"] * 4 + ["disordered"] * 5
+    assert [r.id for r in filter_recordings(recordings, {"severity": "mild,3"})] == ["4", "5", "7"]
+    with pytest.raises(PhonanomalyError, match=r'unknown values: "bad" \(s1\)'):
+        read_labels(rated("mild", "bad"), "severity")
+
+
+@pytest.mark.parametrize("healthy", ["0", 0, "Normal"])
 def test_detection_merges_every_grade_but_the_healthy_one(healthy):
     assert list(read_labels(rated("0.0", "1", "3"), "severity", healthy).values()) == ["healthy", *["disordered"] * 2]
 

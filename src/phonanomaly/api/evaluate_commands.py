@@ -15,7 +15,7 @@ from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.evaluation.commands import TEST_SHARES, TrialResults, run_trial, score_tables
 from phonanomaly.export.tables import write_csv
 from phonanomaly.parallel import run_parallel
-from phonanomaly.pipeline.columns import Where, filter_recordings
+from phonanomaly.pipeline.columns import Where, filter_recordings, with_graded_severity
 from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.takes import Gathered, choose_method, command_key, gather_takes, name_commands
@@ -87,7 +87,8 @@ def evaluate_commands(
     if stored and (design, protocol) != (DEFAULT_DESIGN, DEFAULT_PROTOCOL):
         raise PhonanomalyError("A stored model is tested as it is. Leave out --model or the training options.")
     protocol, folder = protocol.settled(design), Path(output) if output else None
-    recordings = name_commands(filter_recordings(read_corpus(inputs, exclude=folder, **corpus), where), from_folders)
+    recordings = filter_recordings(read_corpus(inputs, exclude=folder, **corpus), where)
+    recordings = name_commands(with_graded_severity(recordings), from_folders)
     method, language = choose_method(replace(design, spelling=False) if stored else design, recordings, lexicon)
     with results_folder(folder, "evaluate commands", [inputs, corpus.get("speakers"), lexicon], _FILES):
         gathered = gather_takes(recordings, stored.method if stored else method, language, jobs, strict=False)

@@ -11,7 +11,9 @@ from phonanomaly.anomaly.bank import load_detector, save_detector
 from phonanomaly.api.train_aligner import Trained
 from phonanomaly.core import WORDLESS_TASKS, PhonanomalyError, Recording
 from phonanomaly.core.listing import some
-from phonanomaly.corpus import Inputs, parse_number
+from phonanomaly.corpus import Inputs
+from phonanomaly.corpus.values import plain
+from phonanomaly.pipeline.columns import column_values
 from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.labelling import Labelled, LabelledArguments, examine_labelled
 from phonanomaly.pipeline.settings import Settings
@@ -88,19 +90,17 @@ def _train(
 
 def _healthy(recordings: Sequence[Recording], controls: str | None, labelled: bool) -> set[str]:
     """A detector that took a patient for healthy would pass their errors, so any doubt is refused."""
-    groups = {recording.id: recording.metadata.get("group", "") for recording in recordings}
+    groups = dict(zip((recording.id for recording in recordings), column_values(recordings, "group"), strict=True))
     choices = ", ".join(sorted({*groups.values(), "all"} - {""}))
     if controls:
-        chosen = {name for name, group in groups.items() if controls.casefold() in ("all", group.casefold())}
+        chosen = {name for name, group in groups.items() if plain(controls) in ("all", plain(group))}
         if not chosen:
             raise PhonanomalyError(f'There is no group "{controls}". Choose from: {choices}.')
         return chosen
     if labelled:
         return set()
-    severities = {recording.metadata.get("severity", "") for recording in recordings} - {""}
-    if any(group and not is_healthy(group) for group in groups.values()) or any(
-        parse_number(s) != 0 for s in severities
-    ):
+    impaired = set(column_values(recordings, "severity")) - {"", "0"}
+    if impaired or any(group and not is_healthy(group) for group in groups.values()):
         raise PhonanomalyError(
             "No phone has an expert's label, so the detector must learn from healthy speech, and some of these "
             f"speakers may be patients. Name the healthy group with --controls: {choices}."

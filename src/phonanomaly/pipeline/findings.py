@@ -35,6 +35,7 @@ class Findings(Tables):
     study: Study
     predictions: pd.DataFrame | None = None  # a classifier's, per recording
     kept: Sequence[str] = ()  # TextGrids and ELAN files that were left alone because they had been edited
+    losses: Sequence[str] = ()  # what the output folder's last analysis had, and this one has not
 
 
 def conclude(
@@ -52,7 +53,8 @@ def conclude(
     references, notes = detector_references(units, detector["languages"]), list(expert.notes)
     warnings: list[str] = []
     if options.controls:
-        references, warnings = control_references(units, in_group(read_groups(units), options.controls), references)
+        groups = read_groups(units.recordings, units.keys["speaker"])
+        references, warnings = control_references(units, in_group(groups, options.controls), references)
         if any(reference.source == "controls" for reference in references):
             notes.append(
                 f'The group "{options.controls}" sets the threshold and the healthy range, so its rate is near '

@@ -8,14 +8,14 @@ import pandas as pd
 
 from phonanomaly.core import WORDLESS_TASKS, ModelError, PhonanomalyError, Recording
 from phonanomaly.core.listing import some
-from phonanomaly.corpus import is_missing
-from phonanomaly.corpus.values import fold
+from phonanomaly.corpus import column_name, is_missing
 from phonanomaly.evaluation.classifier import SILENCE_ONLY
-from phonanomaly.pipeline.columns import no_such_value, read_column, tidy_value
+from phonanomaly.pipeline.columns import no_such_value, read_column, value_key
 from phonanomaly.pipeline.settings import Settings, choose_models
 from phonanomaly.pipeline.utterances import measure_all, needs_detector, utterance_table
 from phonanomaly.severity.labels import sort_labels
 from phonanomaly.storage.progress import Progress
+from phonanomaly.study.design import is_healthy
 
 _MOST_LABELS = 12
 _ENOUGH_SPEAKERS = 5  # of a label
@@ -53,13 +53,15 @@ def read_labels(
         raise PhonanomalyError("Classifiers take words and connected speech, and these are all held vowels or ddk.")
     values = {r.id: v for r, v in zip(recordings, read_column(recordings, target), strict=True) if not is_missing(v)}
     # "Mild" and "mild" are one label.
-    spellings = {fold(value): value for value in [*sorted(values.values(), reverse=True), *known]}
+    spellings = {value_key(target, value): value for value in [*sorted(values.values(), reverse=True), *known]}
     if healthy is not None:
-        normal = fold(tidy_value(str(healthy)))
-        if normal not in spellings and not known:
+        normal = {value_key(target, str(healthy))}
+        if column_name(target) == "group" and is_healthy(str(healthy)):  # a folder may say "controls", a table "HC"
+            normal = {key for key in spellings if is_healthy(key)}
+        if not normal & spellings.keys() and not known:
             raise no_such_value(target, healthy, spellings.values())
-        spellings = {key: "healthy" if key == normal else "disordered" for key in spellings}
-    labels = {name: spellings[fold(value)] for name, value in values.items()}
+        spellings = {key: "healthy" if key in normal else "disordered" for key in spellings}
+    labels = {name: spellings[value_key(target, value)] for name, value in values.items()}
 
     distinct, held = set(labels.values()), some(sort_labels(values.values())) or "nothing"
     if known and (unknown := sorted(distinct - set(known))):

@@ -10,7 +10,8 @@ from phonanomaly.anomaly.rates import Units
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import column_name, is_missing
-from phonanomaly.study.ratings import HEALTHY, SEVERITY, plain, rating_columns, read_rating
+from phonanomaly.corpus.values import plain
+from phonanomaly.study.ratings import HEALTHY, SEVERITY, rating_columns, read_rating
 
 EVERYONE, UNGROUPED = "all", "no group"
 
@@ -28,19 +29,19 @@ class Design:
     unreadable: str = ""  # why the severity column could not be used
 
 
-def read_groups(units: Units) -> np.ndarray:
-    """A speaker's group holds for all their recordings. "ALS" and "als" are one, spelt as first met."""
-    if "group" not in units.recordings:
-        return np.full(len(units.keys), EVERYONE, object)
+def read_groups(recordings: pd.DataFrame, speakers: pd.Series) -> np.ndarray:
+    """The group of each of `speakers`, from any of their recordings. "ALS" and "als" are one, spelt as first met."""
+    if "group" not in recordings:
+        return np.full(len(speakers), EVERYONE, object)
     spellings: dict[str, str] = {}
     groups: dict[str, str] = {}
-    for speaker, cell in units.recordings[["speaker", "group"]].fillna("").drop_duplicates().itertuples(index=False):
+    for speaker, cell in recordings[["speaker", "group"]].fillna("").drop_duplicates().itertuples(index=False):
         if not is_missing(cell):
             group = spellings.setdefault(plain(cell), cell)
             # Somebody recorded under two conditions is in neither, or they would be compared with themselves.
             known = groups.get(speaker, group).split(" + ")
             groups[speaker] = " + ".join(sorted({*known, group})) if speaker in groups else group
-    return units.keys["speaker"].map(groups).fillna(UNGROUPED if groups else EVERYONE).to_numpy(object)
+    return speakers.map(groups).fillna(UNGROUPED if groups else EVERYONE).to_numpy(object)
 
 
 def in_group(groups: Iterable[str], name: str) -> np.ndarray:
@@ -64,7 +65,7 @@ def read_design(
     units: Units, columns: Sequence[str], controls: str = "", against: Sequence[str] = (), strict: bool = False
 ) -> Design:
     """`columns` are the user's own. A severity that cannot be read is refused if `strict`, and otherwise left out."""
-    groups, severity, unreadable = read_groups(units), None, ""
+    groups, severity, unreadable = read_groups(units.recordings, units.keys["speaker"]), None, ""
     notes: list[str] = []
     sources = {column_name(name): columns_against(columns, name) for name in against}
     if of_severity := rating_columns(columns, SEVERITY):
@@ -77,16 +78,8 @@ def read_design(
     if severity is not None and np.isnan(severity).all():
         severity = None
 
-    is_control = in_group(groups, controls) if controls else np.array([is_healthy(group) for group in groups])
-    if severity is not None and (groups == EVERYONE).all():
-        is_control = pd.Series(severity).groupby(units.keys["speaker"]).transform("max").to_numpy() == 0
-        if is_control.any():
-            notes.append("With no group column, speakers of severity 0 are taken as the controls.")
-    elif not is_control.any() and len(set(groups)) > 1:
-        notes.append('No group is called "control" or "healthy", so everyone counts as a patient. See --controls.')
-    if severity is not None and (blank := is_control & np.isnan(severity)).any():
-        severity = np.where(blank, 0, severity)
-        notes.append("Controls with no severity are given 0.")
+    is_control, severity, more = find_controls(units.keys["speaker"], groups, severity, controls)
+    notes += more
 
     ratings = {} if against or severity is None else {SEVERITY: severity}
     for name, own in sources.items():
@@ -97,6 +90,24 @@ def read_design(
             notes += more
     used = {"group", *of_severity, *(column for own in sources.values() for column in own)}
     return Design(groups, is_control, ratings, severity, [c for c in columns if c not in used], notes, unreadable)
+
+
+def find_controls(
+    speakers: pd.Series, groups: np.ndarray, severity: np.ndarray | None, controls: str = ""
+) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
+    """Which rows are controls, the severity with 0 for those of them who have none, and notes."""
+    notes = []
+    is_control = in_group(groups, controls) if controls else np.array([is_healthy(group) for group in groups])
+    if severity is not None and (groups == EVERYONE).all():
+        is_control = pd.Series(severity).groupby(speakers).transform("max").to_numpy() == 0
+        if is_control.any():
+            notes.append("With no group column, speakers of severity 0 are taken as the controls.")
+    elif not is_control.any() and len(set(groups)) > 1:
+        notes.append('No group is called "control" or "healthy", so everyone counts as a patient. See --controls.')
+    if severity is not None and (blank := is_control & np.isnan(severity)).any():
+        severity = np.where(blank, 0, severity)
+        notes.append("Controls with no severity are given 0.")
+    return is_control, severity, notes
 
 
 def describe_speakers(speakers: pd.DataFrame, units: Units, design: Design) -> pd.DataFrame:
@@ -118,7 +129,8 @@ def pooling_advice(recordings: pd.DataFrame) -> str:
         return ""
     return (
         f"Each of these recordings counts as a speaker of its own: {some(alone)}. To pool one person's recordings, "
-        'give the folder above theirs, or fill in the speaker column of a manifest, which "check" drafts for you.'
+        'give --speaker NAME or the folder above theirs, or fill in the speaker column of the manifest that "check" '
+        "drafts for you."
     )
 
 

@@ -1,7 +1,6 @@
 """Severity and other ratings as numbers, from columns as people fill them."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +10,10 @@ from phonanomaly.anomaly.rates import Units, share
 from phonanomaly.core import PhonanomalyError
 from phonanomaly.core.listing import some
 from phonanomaly.corpus import is_missing, parse_number
-from phonanomaly.corpus.values import STYLES
+from phonanomaly.corpus.values import STYLES, plain
 
 SEVERITY = "severity"
+SEVERITY_NAMES = (SEVERITY, "severite")
 #: Without accents. As a group these mean controls, and as a severity 0.
 HEALTHY = {"control", "controle", "ctrl", "hc", "healthy", "healthy control", "normal", "typical", "temoin", "sain"}
 _NONE = dict.fromkeys((*HEALTHY, "none", "absent", "absente", "aucun", "aucune", "normale"), 0.0)
@@ -32,36 +32,41 @@ _WORDS = "normal, mild, moderate, severe, profound, their French forms, or very 
 _TOP = 4  # numbers may stand among words only on the words' own scale
 
 
-def plain(text: str) -> str:
-    """In lower case, without accents or a final full stop, and with spaces for underscores."""
-    letters = unicodedata.normalize("NFKD", text.casefold().rstrip(". "))
-    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).replace("_", " ").split())
-
-
 def rating_columns(columns: Sequence[str], name: str) -> list[str]:
     """The column of that name or, failing it, those of several raters or styles: name_1, name_ann, name_read."""
-    stem = f"(?:{SEVERITY}|severite)" if name == SEVERITY else re.escape(plain(name))
+    stem = f"(?:{'|'.join(SEVERITY_NAMES)})" if name == SEVERITY else re.escape(plain(name))
     whole = [column for column in columns if re.fullmatch(stem, plain(column))]
     return whole or [column for column in columns if re.fullmatch(rf"{stem}(\d+|\W.+)", plain(column))]
 
 
-def read_rating(units: Units, columns: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """Each speaker row's mean over raters and recordings, and notes on how it was read."""
-    recordings, notes, raters = units.recordings, [], []
+def rate_recordings(recordings: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.Series, list[str]]:
+    """Each recording's mean over raters, and notes on how it was read."""
+    notes, raters = [], []
     for column in columns:
         values, note = _numbers(recordings, column)
         styles = {STYLES[word] for word in column.split("_") if word in STYLES}
         raters.append(values.where(recordings["style"].isin(styles)) if styles else values)
         notes += note
-    ratings = pd.concat(raters, axis=1).mean(axis=1)
     if len(columns) > 1:
         notes.append(f"The rating is the mean of {', '.join(columns)}. A column named after a style serves only that.")
+    return pd.concat(raters, axis=1).mean(axis=1), notes
+
+
+def read_rating(units: Units, columns: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Each speaker row's mean over its recordings, and notes on how it was read."""
+    recordings = units.recordings
+    ratings, notes = rate_recordings(recordings, columns)
     if (ratings.groupby(units.of_recording).nunique() > 1).any():
         notes.append(f"Where {columns[0]} varies within a speaker and style, it is averaged by judged phones.")
     # Weighted as the rate is. The tiny weight serves speakers who have no rate.
     weights = (recordings["n_judged"].fillna(0) + 1e-12) * ratings.notna()
     sums = np.bincount(units.of_recording, weights * ratings.fillna(0))
     return share(sums, np.bincount(units.of_recording, weights)).round(9), notes
+
+
+def grade_of(word: str) -> float | None:
+    """The severity that a word stands for, on whichever scale has it."""
+    return next((grade for scale in _SCALES if (grade := _grade(word, scale)) is not None), None)
 
 
 def _numbers(recordings: pd.DataFrame, column: str) -> tuple[pd.Series, list[str]]:

@@ -39,6 +39,8 @@ def test_latin_words(ko, forms):
 def test_every_phone_has_a_nearest_one_of_its_kind(ko):
     for phone in ko.inventory.phones:
         code, symbol = ko.nearest[phone.symbol]
-        assert load_language(code).inventory.by_symbol[symbol].nasal == phone.nasal
+        assert [other.nasal for other in load_language(code).inventory.phones if other.symbol == symbol] == [
+            phone.nasal
+        ]
     assert ko.nearest["pʰ"] == ("en", "P")
-    assert ko.inventory.by_symbol["tɕʰ"].manner == "affricate"
+    assert [phone.manner for phone in ko.inventory.phones if phone.symbol == "tɕʰ"] == ["affricate"]

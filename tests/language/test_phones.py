@@ -81,7 +81,7 @@ def test_a_restored_phrase_has_allowances_across_words(en):
     ],
 )  # fmt: skip
 def test_changed_features(code, a, b, changed):
-    phones = load_language(code).inventory.by_symbol
+    phones = {phone.symbol: phone for phone in load_language(code).inventory.phones}
     assert changed_features(phones[a], phones[b]) == changed
     assert phone_distance(phones[a], phones[b]) == pytest.approx(len(changed), abs=0.35)
 
@@ -91,3 +91,8 @@ def test_distance_is_symmetric_and_zero_only_for_the_same_phone(code):
     for a, b in itertools.product(load_language(code).inventory.phones, repeat=2):
         assert phone_distance(a, b) == phone_distance(b, a)
         assert (phone_distance(a, b) == 0) == (a == b) == (not changed_features(a, b))
+
+
+def test_a_vowel_has_no_manner_to_differ_in():
+    phones = {phone.symbol: phone for phone in load_language("en").inventory.phones}
+    assert changed_features(phones["IY"], phones["Y"]) == ("sound class",)

@@ -124,3 +124,22 @@ def test_a_wrong_group_is_refused_before_the_work(tmp_path):
     with pytest.raises(PhonanomalyError, match="The groups are"):
         analyze(CORPORA / "demo" / "manifest.csv", tmp_path / "out", controls="nobody")
     assert not (tmp_path / "out").exists()
+
+
+def test_sessions_are_shown_apart(speaking, analyse, tmp_path, capsys):
+    result = analyse([speaking("A", 70, session="post"), speaking("A", 106, session="pre")])
+    summarise_findings(result, tmp_path)
+    pattern = r"pre +53.0%.*\n +post +35.0%.* -18.0 points, more than the noise.*\n +together +44.0%"
+    assert re.search(pattern, screen := capsys.readouterr().out)
+    assert "--controls" not in screen
+    assert result.study.clinical_measures.session.tolist() == ["pre", "post"]
+
+
+def test_without_a_healthy_range_the_screen_says_how_to_get_one(speaking, analyse, tmp_path, capsys):
+    summarise_findings(analyse([speaking("A", 70, style="spontaneous")]), tmp_path)
+    assert "--controls" in capsys.readouterr().out
+
+
+def test_dates_that_could_run_either_way_get_a_warning(speaking, analyse):
+    result = analyse([speaking("A", 70, session="01-06-2026"), speaking("A", 70, session="02-03-2026")])
+    assert "may be out of order" in " ".join(result.study.warnings)

@@ -161,14 +161,23 @@ def test_unsteady_controls_widen_the_noise(speaking, analyse):
 
 @pytest.mark.parametrize(
     "sessions",
-    [["pre", "post", "follow-up 2", "follow-up 10"], ["2025-12-01", "2026-01-05"], ["Session1", "Session2_3"]],
+    [
+        ["pre", "post", "follow-up 2", "follow-up 10"],
+        ["2025-12-01", "2026-01-05"],
+        ["Session1", "Session2_3"],
+        ["15-03-2026", "01-06-2026"],
+        ["03-15-26", "06-01-26"],
+        ["mars 2026", "1 April 2026", "2026-05-01"],
+        ["avant", "après"],
+    ],
 )
 def test_session_order(sessions):
     assert in_order(sessions[::-1]) == sessions
 
 
 def test_unclear_sessions_keep_their_order():
-    assert in_order(["20/12/2025", "03/01/2026"]) == ["20/12/2025", "03/01/2026"]
+    assert in_order(["02/03/2026", "01/06/2026"]) == ["02/03/2026", "01/06/2026"]
+    assert in_order(["20/12", "03/01"]) == ["20/12", "03/01"]
 
 
 def test_separating_phones(said, analyse):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from phonanomaly.core import Phone
 from phonanomaly.language.ipa import BACKNESS, HEIGHTS, PLACES, broaden
 
-FEATURES = ("voicing", "nasality", "place", "manner", "vowel quality")
+FEATURES = ("voicing", "nasality", "place", "manner", "vowel quality", "sound class")
 
 
 def phone_distance(a: Phone, b: Phone) -> float:
@@ -35,7 +35,7 @@ def _differences(a: Phone, b: Phone) -> dict[str, float]:
             + 0.7 * (_offglide(a) != _offglide(b))
         )
     elif a.is_vowel or b.is_vowel:
-        found["manner"] = 2.5 if {a.manner, b.manner} & {"glide", "liquid"} else 4.0
+        found["sound class"] = 2.5 if {a.manner, b.manner} & {"glide", "liquid"} else 4.0
     else:
         found["place"] = _along(PLACES, a.place, b.place, step=0.1)
         found["manner"] = float(_stricture(a) != _stricture(b))

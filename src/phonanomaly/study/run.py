@@ -1,6 +1,6 @@
 """The whole study, with a reason for each part that the data cannot support."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from phonanomaly.study.groups import by_category, compare_groups, corpus_table, 
 from phonanomaly.study.left_out import left_out
 from phonanomaly.study.result import Study
 from phonanomaly.study.separation import separating_phones
-from phonanomaly.study.sessions import session_changes
+from phonanomaly.study.sessions import date_orders, in_time_order, session_changes
 
 _STEADY = 10  # speakers, for a correlation that one of them cannot overturn
 
@@ -30,7 +30,7 @@ def run_study(tables: Tables, units: Units, speakers: pd.DataFrame, design: Desi
     severity = np.nan if design.severity is None else design.severity
     speakers = speakers.assign(group=design.groups, is_control=design.is_control, severity=severity)
     rated, ratings = speakers[speakers["n_judged"] > 0], pd.DataFrame(design.ratings, speakers.index)
-    rates, clinical, phone_rates = by_category(rated), _clinical_measures(tables), errors.phone_rates(units)
+    rates, clinical, phone_rates = by_category(rated), _clinical_measures(tables, SPEAKER), errors.phone_rates(units)
     differences = styles.differences(rates)
     measures = pd.concat([speakers[RATE_MEASURES], clinical.iloc[:, len(SPEAKER) + 1 :]], axis=1)
     study = Study(
@@ -48,7 +48,7 @@ def run_study(tables: Tables, units: Units, speakers: pd.DataFrame, design: Desi
         phone_rates=phone_rates,
         confusions=errors.confusions(units, phone_rates),
         patterns=errors.patterns(units, phone_rates),
-        clinical_measures=clinical,
+        clinical_measures=_by_session(tables, clinical),
         notes=tuple(design.notes),
     )
     comparable = design.ratings or len(study.corpus) > rated["language"].nunique()
@@ -66,12 +66,21 @@ def run_study(tables: Tables, units: Units, speakers: pd.DataFrame, design: Desi
     return replace(study, warnings=warnings, left_out=dict(left_out(study, rated, design, figures)))
 
 
-def _clinical_measures(tables: Tables) -> pd.DataFrame:
-    """In the order of the speakers table."""
+def _clinical_measures(tables: Tables, by: Sequence[str]) -> pd.DataFrame:
+    """Sorted, as the speakers table is."""
     if tables.prosody is None:
         return pd.DataFrame()
-    keys = tables.recordings[["recording", *SPEAKER, "task"]]
-    return summarize_speakers(keys.merge(tables.prosody.drop(columns="speaker"), "left", "recording"), SPEAKER)
+    keys = tables.recordings[["recording", *by, "task"]]
+    return summarize_speakers(keys.merge(tables.prosody.drop(columns="speaker"), "left", "recording"), by)
+
+
+def _by_session(tables: Tables, pooled: pd.DataFrame) -> pd.DataFrame:
+    """Correlations take a speaker's sessions together, but a mean of before and after describes neither."""
+    if not len(pooled):
+        return pooled
+    if (tables.recordings["session"] == "").all():
+        return pooled.assign(session="")[[*SPEAKER, "session", *pooled.columns[len(SPEAKER) :]]]
+    return in_time_order(_clinical_measures(tables, (*SPEAKER, "session")), tables.recordings)
 
 
 def _weaknesses(study: Study, speakers: pd.DataFrame, ratings: pd.DataFrame) -> Iterator[str]:
@@ -86,5 +95,8 @@ def _weaknesses(study: Study, speakers: pd.DataFrame, ratings: pd.DataFrame) -> 
             yield f"{doubt}: {some(speakers['speaker'][chosen & rated])}."
     if len(study.sessions) and (who := some(study.sessions.query("exceeds_noise == 1 and same_text == 0")["speaker"])):
         yield f"The rate changed between sessions, but so did the words, which may be the cause: {who}."
+    met = study.sessions.groupby("speaker")["session"].unique().items() if len(study.sessions) else ()
+    if who := some(speaker for speaker, names in met if len(date_orders(list(names))) > 1):
+        yield f"The sessions of {who} may be out of order: day and month cannot be told apart. Name them as 2026-03-01."
     if len(study.correlations) and (n := study.correlations.query("measure == 'anomaly_rate'")["n"].min()) < _STEADY:
         yield f"Some correlations of the rate rest on only {n} speakers. Read their intervals."

@@ -9,9 +9,8 @@ import pandas as pd
 
 from phonanomaly.anomaly.intervals import Z, t_quantile
 from phonanomaly.anomaly.rates import SPEAKER, Units
-from phonanomaly.study.ratings import plain
+from phonanomaly.corpus.names import STAGES, dates_in, words_of
 
-_STAGES = ("baseline|base|initial", "pre|before|avant", "mid|during|pendant", "post|after|apres", "follow|suivi")
 _FEWEST_RETESTS = 3
 _SAME_TEXT = 0.8  # the share of their words that two sessions have in common
 
@@ -26,10 +25,7 @@ def session_changes(units: Units, controls: Collection[str]) -> pd.DataFrame:
     table = table[table.duplicated(list(SPEAKER), keep=False)]
     if not len(table):
         return pd.DataFrame()
-    met = units.recordings.groupby("speaker")["session"].unique()
-    orders = {speaker: in_order([name for name in names if name]) for speaker, names in met.items()}
-    places = [orders[speaker].index(session) for speaker, session in zip(table.speaker, table.session, strict=True)]
-    table = table.assign(place=places).sort_values([*SPEAKER, "place"], ignore_index=True).drop(columns="place")
+    table = in_time_order(table, units.recordings)
 
     drifts = {key: _drift(own) for key, own in table[table["speaker"].isin(controls)].groupby(["language", "style"])}
     drift = np.array([drifts.get(key, np.nan) for key in zip(table["language"], table["style"], strict=True)])
@@ -47,20 +43,36 @@ def session_changes(units: Units, controls: Collection[str]) -> pd.DataFrame:
     )
 
 
+def in_time_order(table: pd.DataFrame, recordings: pd.DataFrame) -> pd.DataFrame:
+    """Rows by speaker, language, style and session. What has no session comes first."""
+    met = recordings.groupby("speaker")["session"].unique()
+    orders = {speaker: ["", *in_order([name for name in names if name])] for speaker, names in met.items()}
+    places = [orders[speaker].index(session) for speaker, session in zip(table.speaker, table.session, strict=True)]
+    return table.assign(place=places).sort_values([*SPEAKER, "place"], ignore_index=True).drop(columns="place")
+
+
 def in_order(sessions: Sequence[str]) -> list[str]:
-    """By stage (pre, post) or number (visit 2, visit 10, 2026-03-01) where the names say; otherwise as given."""
-    names = {session: plain(session) for session in sessions}
+    """By date, stage (pre, post) or number (visit 2, visit 10) where the names say; otherwise as given."""
+    if orders := date_orders(sessions):
+        return orders[0] if len(orders) == 1 else list(sessions)
+    names = {session: words_of(session) for session in sessions}
     numbers = {session: [int(n) for n in re.findall(r"\d+", name)] for session, name in names.items()}
     stages = {
-        session: next((n for n, stage in enumerate(_STAGES) if re.match(stage, name)), -1)
+        session: next((n for n, stage in enumerate(STAGES) if re.match(stage, name)), -1)
         for session, name in names.items()
     }
     if -1 not in stages.values():
         return sorted(sessions, key=lambda session: (stages[session], numbers[session]))
     stems = {re.split(r"\d", name)[0].strip() for name in names.values()}
-    # 03/04/2026 may be March or April.
-    ambiguous = any(re.search(r"(?<![\d/.-])\d\d?[/.-]\d\d", name) for name in names.values())
+    ambiguous = any(re.search(r"(?<![\d/.-])\d\d?[/.-]\d\d", session) for session in sessions)  # 03/04, of no year
     return sorted(sessions, key=numbers.__getitem__) if len(stems) == 1 and not ambiguous else list(sessions)
+
+
+def date_orders(sessions: Sequence[str]) -> list[list[str]]:
+    """None unless all are dates, and two if it matters whether the day or the month comes first."""
+    readings = [dates for dates in zip(*map(dates_in, sessions), strict=True) if all(dates)]
+    orders = {tuple(session for _, session in sorted(zip(dates, sessions, strict=True))) for dates in readings}
+    return [list(order) for order in orders]
 
 
 def _change(before: pd.DataFrame, after: pd.DataFrame, drift: np.ndarray) -> dict[str, pd.Series]:

@@ -228,3 +228,37 @@ def test_a_missing_file_is_named(page, output):
     shutil.rmtree(output / "report/sound")
     visit(page, output, "recording", "patient")
     expect(page.locator(".workbench .notice")).to_contain_text("copy its whole folder")
+
+
+def test_sessions_have_their_own_headlines_and_measures(page, manifest, tmp_path):
+    rows = pd.read_csv(manifest).query("id in ['patient', 'C01']").assign(speaker="A", session=["pre", "post"])
+    rows = rows.assign(audio=[str(manifest.with_name(name)) for name in rows.audio])
+    rates = phonanomaly.analyze(rows, tmp_path, jobs=1).study.sessions.anomaly_rate
+    visit(page, tmp_path, "speaker", "A")
+    expect(page.locator(".headline.session .rate")).to_have_text([f"{rate:.1%}" for rate in rates])
+    expect(page.locator(".headline.session .badge")).to_contain_text("points")
+    expect(page.locator(".measures thead").first.locator("th")).to_contain_text(["Pre", "Post"])
+
+
+def test_a_vowel_space_is_rounded_and_called_rough_on_few_tokens(page, output):
+    visit(page, output, "guide")
+    cell = """n => measureTables([{label: "", values: {vowel_space_area: 123456, n_i: 30, n_a: 12, n_u: n}}], false)
+      .querySelector("td.numeric").textContent"""
+    assert page.evaluate(cell, 10) == "120\u202f000"
+    assert page.evaluate(cell, 3) == "120\u202f000Rough: 3 tokens of one vowel"
+
+
+def test_a_phone_in_a_word_longer_than_the_view_is_centred(page, output):
+    visit(page, output, "guide")
+    start, span = page.evaluate("""async () => {
+      const row = study.recordings.find((row) => row.recording === "patient");
+      const bench = new Workbench(await loadRecording(row), row);
+      document.body.append(bench.element);
+      const phone = bench.recording.phones.find((phone) => phone.start > 3);
+      Object.assign(phone.inWord, { start: 0, end: bench.recording.end });
+      bench.viewer.span = 1;
+      bench.open(phone.index);
+      bench.hearWord();
+      return [(phone.start + phone.end) / 2 - bench.viewer.from, bench.viewer.span];
+    }""")
+    assert start == pytest.approx(span / 2)

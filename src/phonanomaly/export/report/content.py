@@ -127,14 +127,15 @@ def control_ranges(speakers: "pd.DataFrame", study: "Study") -> Iterator[dict[st
     sexes = {(row["speaker"], row["language"], row["style"]): row["sex"] or "" for row in controls}
     alike = defaultdict(list)
     for row in rows_of(columns_of(study.clinical_measures)):
-        speaker, language, style = row.pop("speaker"), row.pop("language"), row.pop("style")
+        speaker, language, style, _ = (row.pop(key) for key in ("speaker", "language", "style", "session"))
         if (speaker, language, style) in sexes:
-            alike[language, style, sexes[speaker, language, style]].append(row)
-    for (language, style, sex), rows in alike.items():
+            alike[language, style, sexes[speaker, language, style]].append((speaker, row))
+    for (language, style, sex), pairs in alike.items():
+        people, rows = zip(*pairs, strict=True)  # a control has a row for each session
         known = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
         ranges = {name: [min(x), median(x), max(x)] for name, x in known.items() if len(x) > 1}
-        if ranges:
-            yield {"language": language, "style": style, "sex": sex, "n": len(rows), "ranges": ranges}
+        if ranges and len(set(people)) > 1:
+            yield {"language": language, "style": style, "sex": sex, "n": len(set(people)), "ranges": ranges}
 
 
 def _without_folders(tables: Tables) -> Callable[[str | None], str]:

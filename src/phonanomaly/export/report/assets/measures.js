@@ -18,16 +18,34 @@ const MAIN_MEASURES = new Set(
   jitter shimmer hnr cpps intensity_std vowel_space_area fcr percent_v npvi_v s_centroid sh_centroid`.split(/\s+/),
 );
 
+/** The corners that each measure of the vowel space rests on. */
+const CORNERS_OF = {
+  vowel_space_area: ["i", "a", "u"],
+  vowel_space_quadrilateral: ["i", "ae", "a", "u"],
+  fcr: ["i", "a", "u"],
+};
+const STEADY_TOKENS = 10;
+
+function fewTokens(name, values) {
+  const fewest = Math.min(...(CORNERS_OF[name] ?? []).map((corner) => values[`n_${corner}`] ?? 0));
+  return values[name] != null && fewest < STEADY_TOKENS && h("small.caution", `Rough: ${fewest} tokens of one vowel`);
+}
+
 /** A column is {label, values, controls}, where `controls` is an item of study.controls. */
-function measureTables(columns, complete) {
+function measureTables(given, complete) {
+  const columns = given.map((column) => (column.repeats ? { ...column, controls: null } : column));
   const wanted = ([name, [, , group]]) =>
     (complete || MAIN_MEASURES.has(name) || group === "tasks") && columns.some(({ values }) => values[name] != null);
   const groups = groupBy(Object.entries(study.measures).filter(wanted), ([, [, , group]]) => group);
   const row = ([name, [label, unit, , decimals]]) => {
-    const show = (value) => number(value, decimals);
+    const rounded = (value) => (value != null && unit === "Hz²" ? Number(value.toPrecision(2)) : value);
+    const show = (value) => number(rounded(value), decimals);
     const cells = ({ values, controls }) => {
       const [low, , high] = controls?.ranges[name] ?? [];
-      return [h("td.numeric", show(values[name])), controls && h("td.numeric.quiet", interval(low, high, show))];
+      return [
+        h("td.numeric", show(values[name]), fewTokens(name, values)),
+        controls && h("td.numeric.quiet", interval(low, high, show)),
+      ];
     };
     return h("tr", h("td", label, unit && h("span.quiet", ` (${unit})`)), columns.map(cells));
   };
@@ -46,12 +64,14 @@ function measureTables(columns, complete) {
 function measuresSection(speaker) {
   const columns = speaker.units.flatMap((unit) => {
     const controls = study.controls.find((row) => sameSpeech(unit)(row) && row.sex === (unit.sex ?? ""));
-    return speaker.rows("clinical_measures", unit).map((values) => ({ label: speechName(unit), values, controls }));
+    const rows = speaker.rows("clinical_measures", unit);
+    const label = (row) => speechName(unit) + (rows.length > 1 ? `, ${sessionName(row) || "no session"}` : "");
+    return rows.map((values) => ({ label: label(values), values, controls, repeats: values !== rows.at(-1) }));
   });
   if (!columns.some(({ values }) => Object.keys(study.measures).some((name) => values[name]))) return null;
   const compared = columns.some(({ controls }) => controls);
   const explanation = [
-    "Pooled over the speaker’s recordings. Voice measures depend on the microphone and on compression, so compare only like with like. ",
+    "Pooled over the speaker’s recordings of each session. Voice measures depend on the microphone and on compression, so compare only like with like. ",
     compared && "The ranges are those of this study’s controls of the same sex; they are not norms. ",
     "Slow measures, such as cepstral peak prominence, come from the ",
     h("code", "prosody"),

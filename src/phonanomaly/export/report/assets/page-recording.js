@@ -43,13 +43,12 @@ function recordingHeading(recording, row) {
   const rate =
     recording.anomaly_rate !== null &&
     `${number(recording.n_abnormal)} of ${count(recording.n_judged, "judged phone")} flagged (${percent(recording.anomaly_rate)})`;
-  const session = /^\d/.test(recording.session) ? `Session ${recording.session}` : capital(recording.session);
   return pageHeading(
     recording.recording,
     [
       ["Speaker ", speakerLink(recording.speaker)],
       ...distinct([recording.style, recording.task]).map(capital),
-      session,
+      sessionName(recording),
       recording.end > 0 && duration(recording.end - recording.start),
       rate,
     ],
@@ -159,7 +158,7 @@ class Workbench {
     for (const changed of [previous, phone]) this.transcript.redraw(changed, phone);
     this.transcript.reveal(phone);
     if (phone.time === null) this.viewer.drawLabels();
-    else this.viewer.reveal(phone.inWord.start, phone.inWord.end);
+    else this.viewer.revealPhone(phone);
     history.replaceState(null, "", address("recording", this.recording.recording, phone.index));
     this.describe();
   }
@@ -192,7 +191,8 @@ class Workbench {
       this.viewer.track(time, follow);
       if (follow) fill(this.playButton, time === null ? "▶ Play" : "■ Stop");
     };
-    if (!follow && (from < this.viewer.from || to > this.viewer.from + this.viewer.span)) this.viewer.reveal(from, to);
+    const hidden = from < this.viewer.from || to > this.viewer.from + this.viewer.span;
+    if (!follow && hidden && this.viewer.fits(from, to)) this.viewer.reveal(from, to);
     player.play(this.recording.sound, from, to, onTime).catch(this.actions.fail);
   }
 

@@ -82,7 +82,7 @@ function summaryCard(speaker, unit, ticks) {
   const caveat = unit.message && h("p.caveat", unit.message);
   if (unit.anomaly_rate === null) return h(".card", h("h2", speechName(unit)), caveat);
   const show = percentFor(unit);
-  const sessions = speaker.rows("sessions", unit).length;
+  const sessions = speaker.rows("sessions", unit);
   const source = unit.reference === "controls" ? "controls of this study" : "healthy speakers, recorded elsewhere";
   const verdict = unit.healthy_high === null ? standing(unit) : `${standing(unit)} the healthy range`;
   const worst = categoryCounts(speaker, unit).filter(
@@ -90,7 +90,7 @@ function summaryCard(speaker, unit, ticks) {
   );
   worst.sort((a, b) => b.n_abnormal / b.n_judged - a.n_abnormal / a.n_judged);
   const sentences = [
-    `${number(unit.n_abnormal)} of ${count(unit.n_judged, "judged phone")} ${unit.n_abnormal === 1 ? "was" : "were"} flagged${sessions > 1 ? `, over ${sessions} sessions` : ""} (95% interval ${interval(unit.anomaly_rate_low, unit.anomaly_rate_high, percent)}).`,
+    `${number(unit.n_abnormal)} of ${count(unit.n_judged, "judged phone")} ${unit.n_abnormal === 1 ? "was" : "were"} flagged${sessions.length > 1 ? `, over ${sessions.length} sessions` : ""} (95% interval ${interval(unit.anomaly_rate_low, unit.anomaly_rate_high, percent)}).`,
     unit.healthy_high !== null &&
       `With this much speech, 95% of healthy speakers should fall from ${interval(unit.healthy_low, unit.healthy_high, show)}, going by ${unit.n_healthy} ${source}.`,
     unit.above_healthy > 0 &&
@@ -107,10 +107,12 @@ function summaryCard(speaker, unit, ticks) {
   return h(
     ".card",
     h("h2", speechName(unit)),
+    sessions.map(sessionHeadline),
     h(
       "p.headline",
-      h("span.rate", show(unit.anomaly_rate)),
-      " of phones flagged",
+      sessions.length
+        ? ["All sessions together: ", h("b", show(unit.anomaly_rate))]
+        : [h("span.rate", show(unit.anomaly_rate)), " of phones flagged"],
       h(unit.above_healthy ? "span.badge.above" : "span.badge", verdict),
     ),
     h(".gauge", rangeBar(unit, ticks), rateAxis(ticks)),
@@ -121,6 +123,16 @@ function summaryCard(speaker, unit, ticks) {
       correct("Vowels", unit.percent_vowels_correct),
     ),
     caveat,
+  );
+}
+
+function sessionHeadline(row) {
+  const change = `${points(row.change)} points, ${row.exceeds_noise ? "more than" : "within"} the noise`;
+  return h(
+    "p.headline.session",
+    h("span.rate", percent(row.anomaly_rate)),
+    ` flagged: ${sessionName(row)}`,
+    row.change != null && h("span.badge", change),
   );
 }
 

@@ -25,6 +25,8 @@ function speechName({ language, style }) {
   return study.languages.length > 1 ? `${name} (${language})` : name;
 }
 
+const sessionName = ({ session }) => (/^\d+$/.test(session) ? `Session ${session}` : capital(session ?? ""));
+
 async function loadSpeaker(name) {
   if (!study.speakerFiles.has(name)) throw new Error(`This report has no speaker “${name}”.`);
   const data = await load(`data/${study.speakerFiles.get(name)}.js`);

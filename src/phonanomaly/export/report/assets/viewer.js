@@ -81,6 +81,16 @@ class Viewer {
     else this.show((start + end - this.span) / 2);
   }
 
+  fits(start, end) {
+    return end - start <= 0.9 * this.span;
+  }
+
+  /** With its word, unless that is longer than the view. */
+  revealPhone({ inWord, time, end }) {
+    if (this.fits(inWord.start, inWord.end)) this.reveal(inWord.start, inWord.end);
+    else this.show((time + (end ?? time) - this.span) / 2);
+  }
+
   /** Mark the time being played; null hides the mark. */
   track(time, follow) {
     if (follow && time !== null && (time > this.from + this.span || time < this.from)) this.show(time);

@@ -229,3 +229,29 @@ def test_evaluation(said, analyse, tmp_path):
 def test_evaluation_needs_labels(output):
     with pytest.raises(PhonanomalyError, match="No phone has an expert's label"):
         evaluate_detector(output)
+
+
+def test_corrections_follow_a_recording_that_was_moved(said, analyse, tmp_path):
+    analyse([said("A", "Pat siL", name="r", facts={"audio_checksum": "a1"})], tmp_path)
+    edit(tmp_path, keep=[1])
+    (tmp_path / "corrections.csv").write_text(HEADER.replace("\n", ",audio_checksum\n") + "1,r,1,pat,A,1,a1\n")
+    assert labels(analyse([said("A", "Pat siL", name="pre/r", facts={"audio_checksum": "a1"})], tmp_path)) == "010001"
+    result = analyse([said("A", "Pat siL", name="post/r", facts={"audio_checksum": "a2"})], tmp_path)
+    assert labels(result) == "......"
+    assert sum("Add the recording to the input" in warning for warning in result.study.warnings) == 2
+
+
+def test_flags_left_as_they_were_are_said_to_flatter(output):
+    edit(output, keep=[0])
+    assert "5 of the 6 labels are the machine's own verdicts" in (caution := evaluate_detector(output).notes[-1])
+    assert "(1 flagged, 4 not)" in caution
+
+
+def test_a_prolonged_phone_is_not_said_to_become_itself(said, analyse, tmp_path):
+    recording, outcome = said("A", "pAt siL", name="r")
+    outcome.phones["heard"][1], outcome.phones["error"][1] = "a", "prolongation"
+    analyse([(recording, outcome)], tmp_path)
+    assert read_tiers(edit(tmp_path, keep=[0]))[-1].intervals[0].text == "a 0.90 prolongation"
+    assert labels(study(tmp_path)) == "010000"
+    edit(tmp_path, add=[(0.2, 0.3, "ok a 0.90 prolongation")])
+    assert labels(study(tmp_path)) == "000000"

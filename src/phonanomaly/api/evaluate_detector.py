@@ -54,7 +54,8 @@ def evaluate_detector(
     analysed, folder = output_among(inputs), Path(output) if output else None
     paths = [Path(x) for x in (inputs if isinstance(inputs, list | tuple) else [inputs]) if isinstance(x, str | Path)]
     with claim(folder, _COMMAND, paths) if folder else nullcontext():
-        if analysed and not detector and not model:
+        own_flags = not detector and not model
+        if analysed and own_flags:
             analysis = read_analysis(analysed)
             tables, run = analysis.tables, {name: analysis.run[name] for name in ("acoustic_model", "detector")}
             labels = labels_for(tables, options_for(analysed, given), analysed)
@@ -63,7 +64,7 @@ def evaluate_detector(
                 inputs, Settings(*choose_models(model, detector or "default"), lexicon), jobs, **given
             )
             tables, labels, run = found.tables, found.labels, provenance(found.settings)
-        result = _compare(tables, labels, in_sample)
+        result = _compare(tables, labels, in_sample, own_flags)
         if folder:
             write_csv(folder / "detector_scores.csv", result.scores)
             write_csv(folder / "phones.csv", result.phones)
@@ -71,7 +72,7 @@ def evaluate_detector(
         return result
 
 
-def _compare(tables: Tables, labels: ExpertLabels, in_sample: bool) -> DetectorEvaluation:
+def _compare(tables: Tables, labels: ExpertLabels, in_sample: bool, own_flags: bool) -> DetectorEvaluation:
     recordings, notes = tables.recordings, [*labels.notes, *labels.warnings]
     phones = tables.phones.loc[:, :"category"].assign(
         score=tables.phones["score"],
@@ -105,4 +106,21 @@ def _compare(tables: Tables, labels: ExpertLabels, in_sample: bool) -> DetectorE
         notes.append(f"Left out, for not being aligned: {some(unaligned)}.")
     compared = labelled[~unjudged].reset_index(drop=True)
     notes.append(f"Compared: {len(compared)} phones. Speakers: {compared['speaker'].nunique()}.")
+    if (edited := labels.from_edits[labelled.index[~unjudged]]).any():
+        notes.append(_flattery(compared[edited], len(compared), own_flags))
     return DetectorEvaluation(detection_scores(phones), compared, recordings, tuple(notes))
+
+
+def _flattery(edited: pd.DataFrame, total: int, own_flags: bool) -> str:
+    """One change makes a whole file count as reviewed, and whatever was left alone as right."""
+    fact = f"{len(edited)} of the {total} labels are from edited files, in which a machine's flags stand unless changed"
+    if own_flags:
+        left = edited["flag"][edited["flag"] == edited["label"]]
+        fact = (
+            f"{len(left)} of the {total} labels are the machine's own verdicts, left as they were in edited files "
+            f"({left.sum():.0f} flagged, {(left == 0).sum()} not)"
+        )
+    return (
+        f"Caution: {fact}. This flatters the detector. For a fair figure, give --annotations made without seeing its "
+        'flags, or mark what you have checked on a "reviewed" tier.'
+    )

@@ -21,7 +21,8 @@ EXTRA_LABEL, ANOMALIES = "<extra>", "anomalies"
 EDITABLE = {"elan": ".eaf", "textgrids": ".TextGrid"}
 #: A label as `_anomalies` writes it. The group is the expected phone.
 FLAG_LABEL = re.compile(
-    r"([^\s→]+) → (?:unscored|\S+ [01]\.\d\d(?: (?:substitution|omission|distortion|prolongation))?)"
+    r"([^\s→]+) (?:→ (?:unscored|\S+ [01]\.\d\d(?: (?:substitution|omission|distortion|prolongation))?)"
+    r"|[01]\.\d\d (?:distortion|prolongation))"
 )
 _IN_TIERS = ("word_index", "word", "phone", "ipa", "start", "end", "score", "abnormal", "heard", "error")
 _SLIVER = 0.005  # seconds given to a phone that was left out, so that it can carry a label
@@ -64,6 +65,11 @@ def duration_stamp(duration: float) -> str:
     return f"duration {duration:.4f}"
 
 
+def sound_stamp(checksum: str) -> str:
+    """By which an edited file finds its recording again, once that has another name."""
+    return f"sound {checksum}"
+
+
 def omission_times(phones: Columns) -> list[float]:
     """Where each phone starts or, if it was left out of a spoken word, where it belongs. NaN in omitted words."""
     times, starts, ends, words = list(phones["start"]), phones["start"], phones["end"], phones["word_index"]
@@ -95,7 +101,7 @@ def _units(ipus: Sequence[Sequence[float]], words: Sequence[Interval]) -> list[I
 
 
 def _anomalies(phones: Columns, labels: Sequence[str]) -> tuple[Interval, ...]:
-    """Labels read "expected → heard score error"."""
+    """Labels read "expected → heard score error" or, where no other phone was heard, "expected score error"."""
     flagged = [n for n, abnormal in enumerate(phones.get("abnormal", ())) if abnormal == 1]
     if not flagged:
         return ()
@@ -106,5 +112,7 @@ def _anomalies(phones: Columns, labels: Sequence[str]) -> tuple[Interval, ...]:
         cursor = start + _SLIVER if math.isnan(end) else max(start + _SLIVER, end)
         verdict = f"{phones['heard'][n]} {phones['score'][n]:.2f} {phones['error'][n]}".strip()
         label = f"{labels[n]} → {'unscored' if math.isnan(phones['score'][n]) else verdict}"
+        if phones["heard"][n] == phones["ipa"][n] and phones["error"][n] in ("distortion", "prolongation"):
+            label = f"{labels[n]} {phones['score'][n]:.2f} {phones['error'][n]}"
         marks.append(Interval(round(start, 4), round(cursor, 4), label))
     return tuple(marks)

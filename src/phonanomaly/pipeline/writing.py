@@ -10,7 +10,15 @@ from phonanomaly.core.tables import Tables
 from phonanomaly.export.elan import eaf_text
 from phonanomaly.export.tables import write_csv
 from phonanomaly.export.textgrid import textgrid_text
-from phonanomaly.export.tiers import EDITABLE, Symbols, by_recording, duration_stamp, flags_stamp, result_tiers
+from phonanomaly.export.tiers import (
+    EDITABLE,
+    Symbols,
+    by_recording,
+    duration_stamp,
+    flags_stamp,
+    result_tiers,
+    sound_stamp,
+)
 from phonanomaly.storage.editable import write_editable
 
 if TYPE_CHECKING:  # these load the acoustic models' libraries, which `study` does without
@@ -43,6 +51,7 @@ def write_tiers(
     """TextGrids and perhaps ELAN files. Returns those that were left alone because somebody has edited them."""
     words, phones, judged = by_recording(tables.words), by_recording(tables.phones), "abnormal" in tables.phones
     durations = dict(zip(tables.recordings["recording"], tables.recordings["duration"], strict=True))
+    checksums = dict(zip(tables.recordings["recording"], tables.recordings["audio_checksum"], strict=True))
     grids = {
         r: [*r.tiers, *result_tiers(ipus[r.id], words.get(r.id, {}), phones.get(r.id, {}), symbols, judged)]
         for r in recordings
@@ -58,7 +67,10 @@ def write_tiers(
     for folder, suffix in EDITABLE.items():
         wanted = {r.id + suffix: r for r in grids if elan or folder != "elan"}
         texts = {name: text(folder, r, grids[r]) for name, r in wanted.items()}
-        stamps = {name: [flags_stamp(grids[r]), duration_stamp(durations[r.id])] for name, r in wanted.items()}
+        stamps = {
+            name: [flags_stamp(grids[r]), duration_stamp(durations[r.id]), sound_stamp(checksums[r.id])]
+            for name, r in wanted.items()
+        }
         kept += write_editable(output, folder, texts, stamps)
     return kept
 

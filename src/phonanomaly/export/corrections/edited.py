@@ -16,6 +16,7 @@ from phonanomaly.export.tiers import ANOMALIES, FLAG_LABEL, Columns, duration_st
 
 _NORMAL = re.compile(r"(ok|okay|normal|normale|correct|no|non|0)(?![\w.]|\s*(→|->))")
 _UNSURE = "?"
+_AFRESH = 'For a fresh file to mark, move this one out of the folder and run "study"'
 
 
 def read_edited(
@@ -30,7 +31,7 @@ def read_edited(
     if marks is None or words is None or segments is None:
         return labels, nothing, [f"gives no corrections: it needs the tiers words, phones and {ANOMALIES}"]
     if any(stamp.startswith("duration") for stamp in stamps) and duration_stamp(duration) not in stamps:
-        return labels, nothing, ["is stale: the sound has changed since it was written"]
+        return labels, nothing, [f"is stale: the sound has changed since it was written. {_AFRESH}"]
     spans, changed_words = _place(phones, words.intervals, segments.intervals)
     reviewed, typed = spans.reviewed(tiers), [_typed(mark) for mark in marks.intervals]
     if reviewed is None:
@@ -56,9 +57,9 @@ def read_edited(
         labels[rows], reviewed[rows] = value, False
     notes = []
     if changed_words:
-        notes.append(f"has words that are no longer there in the analysis: {some(changed_words)}")
+        notes.append(f"has words that are no longer there in the analysis: {some(changed_words)}. {_AFRESH}")
     if stale:
-        notes.append(f"has stale marks, on no present phone: {some(stale)}")
+        notes.append(f"has stale marks, on no present phone: {some(stale)}. {_AFRESH}")
     return labels, reviewed, notes
 
 

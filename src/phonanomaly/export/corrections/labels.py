@@ -15,8 +15,8 @@ from phonanomaly.core.tables import Tables
 from phonanomaly.corpus import read_tiers
 from phonanomaly.export.corrections.annotations import read_annotations, read_codes
 from phonanomaly.export.corrections.edited import read_edited
-from phonanomaly.export.corrections.tabular import SCORES, corrections_files, read_corrections, read_scores
-from phonanomaly.export.tiers import ANOMALIES, EDITABLE, Columns, by_recording
+from phonanomaly.export.corrections.tabular import SCORES, corrections_files, read_corrections, read_scores, sole_owners
+from phonanomaly.export.tiers import ANOMALIES, EDITABLE, Columns, by_recording, sound_stamp
 from phonanomaly.storage.editable import edited_files
 
 
@@ -34,10 +34,16 @@ class ExpertSources:
 @dataclass(frozen=True, eq=False)
 class ExpertLabels:
     values: np.ndarray  # per row of the phones: 1 abnormal, 0 normal, NaN not reviewed; graded from expert_scores
+    from_edits: np.ndarray  # per row: whether it is from an edited file, where whatever is left alone counts as agreed
     notes: tuple[str, ...] = ()  # what was used
     warnings: tuple[str, ...] = ()  # what was not: stale corrections, disagreements
 
 
+_EDITED = "edited "
+_ORPHAN = (
+    "belongs to no aligned recording, so its corrections are not used. Add the recording to the input, or rename the "
+    "file after it"
+)
 #: A source's name, its label for each phone, and its warnings.
 _Source = tuple[str, np.ndarray, list[str]]
 #: By recording: a label for each phone that is marked, and which phones were reviewed.
@@ -47,7 +53,7 @@ _Marks = Mapping[str, tuple[np.ndarray, np.ndarray]]
 def expert_labels(tables: Tables, sources: ExpertSources) -> ExpertLabels:
     """Where sources disagree, the later of these wins: scores, annotations, edited files, corrections files."""
     values, owners = np.full(len(tables.phones), np.nan), tables.phones["recording"]
-    notes, warnings = [], []
+    from_edits, notes, warnings = np.zeros(len(values), bool), [], []
     for source, labels, faults in _Reader(tables).read(sources):
         warnings += faults
         if (given := ~np.isnan(labels)).any():
@@ -56,7 +62,8 @@ def expert_labels(tables: Tables, sources: ExpertSources) -> ExpertLabels:
             where = some(owners[overruled])
             warnings.append(f"On {overruled.sum()} phones of {where}, earlier judgements yield to those in {source}.")
         values = np.where(given, labels, values)
-    return ExpertLabels(values, tuple(notes), tuple(warnings))
+        from_edits[given] = source.startswith(_EDITED)
+    return ExpertLabels(values, from_edits, tuple(notes), tuple(warnings))
 
 
 class _Reader:
@@ -107,22 +114,26 @@ class _Reader:
     def _edited(self, output: Path, folder: str, suffix: str) -> _Source:
         """Files with the same fault share a warning."""
         durations, marks, faults = self._by_recording("duration"), {}, defaultdict(list)
+        owners = {sound_stamp(own): name for own, name in sole_owners(self._by_recording("audio_checksum")).items()}
         for path, stamps in edited_files(output, folder, suffix).items():
-            name = path.relative_to(output / folder).with_suffix("").as_posix()
-            notes = ["belongs to no aligned recording, so its corrections are not used"]
+            file = path.relative_to(output / folder).with_suffix("").as_posix()
+            name = file if file in self._columns else next((owners[s] for s in stamps if s in owners), file)
+            notes = [_ORPHAN]
             try:
                 if phones := self._columns.get(name):
                     marked, reviewed, notes = read_edited(read_tiers(path), stamps, phones, durations[name])
-                    marks[name] = marked, reviewed
+                    # The file of its present name, if that is corrected too, is the later one.
+                    if name not in marks or (name == file and (reviewed.any() or np.isfinite(marked).any())):
+                        marks[name] = marked, reviewed
             except RecordingError as error:
                 notes = [f"cannot be read: {str(error).rstrip('.')}"]
             for note in notes:
-                faults[note].append(name + suffix)
+                faults[note].append(file + suffix)
         warnings = [
             f"Each of {some(names)} {note}." if len(names) > 1 else f"{names[0]} {note}."
             for note, names in faults.items()
         ]
-        return f"edited {suffix[1:]} files", self._spread(marks), warnings
+        return f"{_EDITED}{suffix[1:]} files", self._spread(marks), warnings
 
     def _corrections(self, path: Path) -> _Source:
         corrections, warnings = read_corrections(path, self._columns, self._by_recording("audio_checksum"))

@@ -1,5 +1,6 @@
 """Labels from tables: the corrections that the report saves, and a manifest's `expert_scores`."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def read_corrections(
 ) -> tuple[dict[tuple[str, int], float], list[str]]:
     """Labels by recording and phone index, and warnings about those that no longer fit the sound or the phones."""
     labels: dict[tuple[str, int], float] = {}
-    replaced, stale = [], []
+    replaced, absent, stale, owners = [], [], [], sole_owners(checksums)
     for row in correction_rows(path):
         name, index, value = row["recording"], parse_number(row["phone_index"]), parse_number(row["abnormal"])
         item = f'{name}: {row["phone"]} in "{row["word"]}"'
@@ -51,7 +52,11 @@ def read_corrections(
                 f'In {path}, the row for {item} has phone_index "{row["phone_index"]}" and abnormal '
                 f'"{row["abnormal"]}". They must be a whole number, and 0 or 1.'
             )
-        if not _is_there(row, phones.get(name), int(index)):
+        if row["audio_checksum"] != checksums.get(name):  # the file may have been moved or renamed
+            name = owners.get(row["audio_checksum"], name)
+        if name not in phones:
+            absent.append(name)
+        elif not _is_there(row, phones[name], int(index)):
             stale.append(item)
         elif row["audio_checksum"] not in ("", checksums[name]):
             replaced.append(name)
@@ -63,9 +68,23 @@ def read_corrections(
             f"The corrections of {some(replaced)} in {path.name} are not used, since the sound has changed. "
             "If it is the same speech, empty their audio_checksum cells."
         )
+    if absent:
+        warnings.append(
+            f"The corrections of {some(absent)} in {path.name} are not used, since no aligned recording has that name "
+            "or sound. Add the recording to the input, or delete those rows."
+        )
     if stale:
-        warnings.append(f"Stale corrections in {path.name}, whose phone is no longer there: {some(stale)}.")
+        warnings.append(
+            f"Stale corrections in {path.name}, whose phone is no longer there: {some(stale)}. "
+            "Review those phones again in the report, and delete the old rows."
+        )
     return labels, warnings
+
+
+def sole_owners(checksums: Mapping[str, str]) -> dict[str, str]:
+    """The recording of each checksum that only one has."""
+    counts = Counter(checksums.values())
+    return {checksum: name for name, checksum in checksums.items() if checksum and counts[checksum] == 1}
 
 
 def read_scores(recordings: pd.DataFrame, phones: Mapping[str, Columns]) -> dict[str, np.ndarray]:
@@ -87,8 +106,8 @@ def read_scores(recordings: pd.DataFrame, phones: Mapping[str, Columns]) -> dict
     return labels
 
 
-def _is_there(row: Mapping[str, str], phones: Columns | None, index: int) -> bool:
-    if phones is None or index >= len(phones["phone"]):
+def _is_there(row: Mapping[str, str], phones: Columns, index: int) -> bool:
+    if index >= len(phones["phone"]):
         return False
     symbols = fold(phones["phone"][index]), fold(phones["ipa"][index])
     return bare(row["word"]) == bare(phones["word"][index]) and fold(row["phone"]) in symbols

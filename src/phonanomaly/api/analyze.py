@@ -1,6 +1,7 @@
 """The main job: align, flag, measure, aggregate and report."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -9,6 +10,7 @@ from phonanomaly.core import PhonanomalyError, Recording
 from phonanomaly.corpus import Inputs, read_corpus
 from phonanomaly.pipeline.findings import Findings, conclude
 from phonanomaly.pipeline.job import CorpusArguments, run_job
+from phonanomaly.pipeline.last_run import read_last_run
 from phonanomaly.pipeline.options import OPTION_NAMES, StudyArguments, StudyOptions
 from phonanomaly.pipeline.publishing import publish
 from phonanomaly.pipeline.settings import Settings, choose_models
@@ -59,7 +61,14 @@ def analyze(
     if options.controls or options.against:
         _check_columns(read_corpus(inputs, exclude=folder, **corpus), options)
     drafter, about = _drafter(recognizer, settings, folder, jobs) if transcribe or recognizer else (list, {})
-    with run_job("analyze", inputs, folder, settings, jobs, scheduler, options.audio, drafter, **corpus) as job:
+    last = read_last_run(folder) if folder else None
+
+    def complete(recordings: list[Recording]) -> list[Recording]:
+        if last:
+            last.require_related(recordings)
+        return drafter(recordings)
+
+    with run_job("analyze", inputs, folder, settings, jobs, scheduler, options.audio, complete, **corpus) as job:
         run, predictions = provenance(settings) | about, None
         if stored:
             from phonanomaly.pipeline.classifying import classify_all
@@ -69,6 +78,8 @@ def analyze(
         findings = conclude(job.tables, run["detector"], options, folder, predictions)
         if not folder:
             return findings
+        if last:
+            findings = replace(findings, losses=tuple(last.losses(findings.recordings, given)))
         ipus = ipus_of(job.recordings, job.outcomes)
         store_analysis(folder, job.recordings, ipus, job.tables.phones)
         return publish(folder, findings, job.recordings, ipus, options, run)

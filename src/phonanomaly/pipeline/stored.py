@@ -97,6 +97,14 @@ def stored_recordings(output: Path) -> list[Recording]:
     return recordings
 
 
+def stored_names(output: Path) -> set[str]:
+    return {entry["recording"]["id"] for entry in _entries(output)}
+
+
+def read_recordings(output: Path) -> pd.DataFrame:
+    return _read(output / "recordings.csv", (*_NEEDED["recordings"], "audio"))
+
+
 def _read(path: Path, needed: Sequence[str]) -> pd.DataFrame:
     table = read_output(path, text_after=LAST_OF_OURS if path.stem == "recordings" else "")
     if missing := [name for name in needed if name not in table]:

@@ -36,7 +36,7 @@ class LastRun:
         if set(heard["audio_checksum"]).isdisjoint(map(_checksum, recordings)):
             raise PhonanomalyError(
                 f"{self.folder} holds the analysis of other recordings, which this run would replace: "
-                f"{some(heard['recording'])}. {_BOTH} To replace it, delete that folder first."
+                f"{some(heard['recording'])}. {_BOTH}"
             )
 
     def losses(self, recordings: pd.DataFrame, given: Mapping[str, Any]) -> Iterator[str]:

@@ -6,22 +6,25 @@ to sound severely dysarthric. Paste what it prints into the modules that it name
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import cyclopts
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from speech import first_of_each_speaker, librispeech, speechocean
 
 from phonanomaly.acoustics.frames import Frames, Spectrogram
 from phonanomaly.alignment.aligner import Unit, align, best_path
 from phonanomaly.alignment.emissions import emission_scores
 from phonanomaly.alignment.graph import STRICT
-from phonanomaly.alignment.mismatch import has_fitting_words, whole_text_evidence
+from phonanomaly.alignment.mismatch import BEYOND_DOUBT, WHOLE_TEXT, merits, whole_text_evidence
 from phonanomaly.alignment.search import frame_fit
-from phonanomaly.core import FRAME, SAMPLE_RATE, AlignedWord, Recording, RecordingError, Segment, Word
+from phonanomaly.core import FRAME, SAMPLE_RATE, AlignedWord, Audio, Recording, RecordingError, Segment, Turn, Word
+from phonanomaly.corpus import read_audio
 from phonanomaly.pipeline.listening import Heard, listen
 from phonanomaly.pipeline.settings import Settings
 from phonanomaly.pipeline.training import gather
@@ -37,15 +40,15 @@ _MARGIN = 0.1  # seconds around the words that are cut out
 
 
 def versions(heard: Heard, words: list[AlignedWord], healthy: bool, random: np.random.Generator) -> Iterator[tuple]:
-    """These words' spectrogram and script: as said and, for a healthy reader, slowed, distorted and full of errors."""
+    """These words' frames and script: as said and, for a healthy reader, slowed, distorted and full of errors."""
     start, end = max(words[0].segment.start - _MARGIN, 0), words[-1].segment.end + _MARGIN
     samples = heard.prepared.audio.samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
     written = [word for unit in heard.prepared.units for word in unit.words]
-    yield "as said", Spectrogram.of(samples), tuple(written[word.index] for word in words)
+    yield "as said", heard.model.score(samples), tuple(written[word.index] for word in words)
     if healthy:
         bels, _ = impaired(degrade(samples, float(samples.std()), random), words, start, random, severity=0.9)
         errors = plant_errors(words, heard.prepared.language, random.uniform(0.2, 0.8), random)
-        yield "impaired", Spectrogram(bels, np.ones(len(bels), bool)), errors.words
+        yield "impaired", heard.model.score_spectrogram(Spectrogram(bels, np.ones(len(bels), bool))), errors.words
 
 
 def trials(settings: Settings, recording: Recording, other_text: str, healthy: bool) -> list[dict]:
@@ -57,21 +60,51 @@ def trials(settings: Settings, recording: Recording, other_text: str, healthy: b
     language, models, rows = heard.prepared.language, settings.models(), []
     foreign = next(models.language(code) for code in models.languages if code != language.code)
     others = language.script(other_text).words
-    for words in (list(phrase), [max(phrase, key=lambda word: len(word.phones))]):
-        wrong = others[: len(words)] if len(words) > 1 else (max(others[:5], key=size),)
-        for kind, spectrogram, right in versions(heard, words, healthy, random):
-            frames = heard.model.score_spectrogram(spectrogram)
+    for unit_name, words in (("phrase", list(phrase)), ("word", [max(phrase, key=lambda word: len(word.phones))])):
+        wrong = others[: len(words)] if unit_name == "phrase" else (max(others[:5], key=size),)
+        for kind, frames, right in versions(heard, words, healthy, random):
             for is_right, script in ((True, right), (False, wrong)):
-                unit = Unit(script, Segment(0, len(frames.hidden) * FRAME))
-                row = {"kind": kind, "healthy": healthy, "phrase": len(words) > 1, "right": is_right}
-                row |= evidence(heard, frames, unit)
-                if is_right and len(words) > 1:
-                    row["as_foreign"] = confidence_as(foreign, models, frames, unit)
-                rows.append(row)
+                row = {"unit": unit_name, "kind": kind, "healthy": healthy, "right": is_right}
+                rows.append(row | evidence(heard, frames, script))
+                if is_right and unit_name == "phrase":
+                    rows[-1]["as_foreign"] = confidence_as(foreign, models, frames, whole(frames, script))
     return rows
 
 
-def evidence(heard: Heard, frames: Frames, unit: Unit) -> dict:
+def passage_trials(settings: Settings, recording: Recording, other_text: str, healthy: bool) -> list[dict]:
+    """A passage with its own text, with a text that goes on after the reader stops, and with another."""
+    heard, random = listen(recording, settings), np.random.default_rng(zlib.crc32(recording.id.encode()))
+    words = [word for word in heard.alignment.words if word.status == "spoken"]
+    others = heard.prepared.language.script(other_text).words
+    return [
+        {"unit": name, "kind": kind, "healthy": healthy, "right": is_right} | evidence(heard, frames, script)
+        for kind, frames, right in versions(heard, words, healthy, random)
+        for name, is_right, script in (
+            ("passage", True, right),
+            ("unfinished", True, right + others),
+            ("passage", False, others[: len(right)]),
+            ("unfinished", False, others),
+        )
+    ]
+
+
+def passages(recordings: list[Recording], size: int) -> list[Recording]:
+    """So many of each speaker's recordings at a time, end to end."""
+    joined = []
+    for _, own in groupby(recordings, lambda recording: recording.speaker):
+        for part in zip(*[own] * size, strict=False):
+            samples = np.concatenate([read_audio(recording.audio).samples for recording in part])
+            text = ". ".join(recording.turns[0].text for recording in part)
+            joined.append(replace(part[0], audio=Audio(samples), turns=(Turn(text),), phones=""))
+    return joined
+
+
+def whole(frames: Frames, script: tuple[Word, ...]) -> Unit:
+    return Unit(script, Segment(0, len(frames.hidden) * FRAME))
+
+
+def evidence(heard: Heard, frames: Frames, script: tuple[Word, ...]) -> dict:
+    unit = whole(frames, script)
     alignment = align(frames, [unit], heard.model)
     ratio, circumstances = whole_text_evidence(frames, [unit], alignment)
     scores = emission_scores(frames, frames.log_posteriors)
@@ -79,13 +112,22 @@ def evidence(heard: Heard, frames: Frames, unit: Unit) -> dict:
     return {
         "ratio": ratio,
         **dict(zip(CIRCUMSTANCES, circumstances, strict=True)),
-        "fitting": has_fitting_words(frames, alignment),
+        "words": len(script),
+        "complete": all(word.status == "spoken" for word in alignment.words),
+        "merit": max(merits(frames, alignment), default=-np.inf),
         "cost": -frame_fit(forced.states, scores)[speech].mean() if forced and speech.any() else np.nan,
     }
 
 
 def size(word: Word) -> int:
     return len(word.pronunciations[0])
+
+
+def chance(table: pd.DataFrame) -> tuple[float, float]:
+    """The merit that one wrong text in a hundred reaches, as a line in the log of its words."""
+    wrong = table[~table.right & np.isfinite(table.merit)]
+    fitted = QuantileRegressor(quantile=0.99, alpha=0).fit(np.log(wrong[["words"]]), wrong.merit)
+    return round(float(fitted.intercept_), 2), round(float(fitted.coef_[0]), 2)
 
 
 def mismatch_limit(table: pd.DataFrame) -> np.ndarray:
@@ -105,7 +147,7 @@ def mismatch_limit(table: pd.DataFrame) -> np.ndarray:
 
 def extra_cost(table: pd.DataFrame) -> float:
     """Per frame, the cost at which a phrase as it was said is as likely to be the wrong text as the right one."""
-    phrases = table[table.phrase & (table.kind == "as said")].dropna(subset="cost")
+    phrases = table[(table.unit == "phrase") & (table.kind == "as said")].dropna(subset="cost")
     fitted = LogisticRegression(C=100).fit(phrases[["cost"]], phrases.right)
     return round(float(-fitted.intercept_[0] / fitted.coef_[0, 0]), 1)
 
@@ -120,13 +162,29 @@ def language_limits(table: pd.DataFrame) -> tuple[float, float]:
 
 def main(speech: Path, *, model: str = "neural", jobs: int | None = None) -> None:
     settings = Settings(model, accept_mismatch=("all",))
-    recordings = [*first_of_each_speaker(librispeech(speech).unheard, 60), *speechocean(speech).unheard]
-    arguments = [(recordings[n - 7].turns[0].text, not own.phones) for n, own in enumerate(recordings)]
-    found, _ = gather(partial(trials, settings), recordings, jobs, "Trying", arguments)
-    table = pd.DataFrame([row for rows in found for row in rows])
-    limit, (likely, sure) = mismatch_limit(table), language_limits(table)
-    doubted = ~table.fitting & (table.ratio >= table[CIRCUMSTANCES] @ limit)
-    print("Called a mismatch:", doubted.groupby([table.kind, table.phrase, table.right]).mean().unstack().round(3))
+    readers, learners = first_of_each_speaker(librispeech(speech).unheard, 60), speechocean(speech).unheard
+    rows = []
+    for work, corpus, healthy in (
+        (trials, readers, True),
+        (trials, learners, False),
+        (passage_trials, passages(readers[::2], 3), True),
+        (passage_trials, passages(learners, 10), False),
+    ):
+        texts = [recording.turns[0].text for recording in corpus]
+        arguments = [(f"{texts[n - 13]}. {texts[n - 29]}", healthy) for n in range(len(corpus))]
+        rows += [row for own in gather(partial(work, settings), corpus, jobs, "Trying", arguments)[0] for row in own]
+    report(pd.DataFrame(rows))
+
+
+def report(table: pd.DataFrame) -> None:
+    constant, factor = chance(table)
+    clear = table.complete & (table.confidence >= BEYOND_DOUBT)
+    table["fitting"] = clear | (table.merit > constant + factor * np.log(table.words))
+    short = table.words <= WHOLE_TEXT
+    limit, (likely, sure) = mismatch_limit(table[short]), language_limits(table)
+    doubted = ~table.fitting & ~(short & (table.ratio < table[CIRCUMSTANCES] @ limit))
+    print("Called a mismatch:", doubted.groupby([table.unit, table.kind, table.right]).mean().unstack().round(3))
+    print(f"alignment/mismatch.py: _CHANCE = {constant}, {factor}")
     print(f"alignment/mismatch.py: _LIMIT = np.array({limit.tolist()})")
     print(f"alignment/emissions.py: EXTRA_COST = {extra_cost(table)}")
     print(f"pipeline/wrong_language.py: _LIKELY, _SURE = {likely}, {sure}")

@@ -16,7 +16,7 @@ FRENCH_CONTROL_RATE = 0.054  # of the healthy readers of Laaridh, Fredouille and
 
 
 def main(speech: Path, model: Path, *, jobs: int | None = None) -> None:
-    settings = Settings(str(model), accept_mismatch=("all",))
+    settings = Settings(str(model.resolve()), accept_mismatch=("all",))
     english_model, french_model = (settings.models().for_language(settings.language(code)) for code in ("en", "fr"))
     learners, in_french = speechocean(speech), french(speech)
     rated = [*learners.unheard, *learners.heard[::2]]

@@ -51,7 +51,9 @@ def assess(audio: Audio, frames: Frames) -> Quality:
     total = power[:, 2:] @ (edges[4:] - edges[2:-2])
     snr = None
     if talking.any() and (~talking).sum() >= 10:
-        noise = np.median(total[~talking])
+        # The model takes much of a held vowel for no speech, and that is no background.
+        quietest, usual = np.quantile(total[~talking], [0.05, 0.5])
+        noise = usual if usual < total[talking].mean() / 2 else quietest
         snr = round(10 * float(np.log10(max(total[talking].mean() / noise - 1, 0.1))), 1)
     bandwidth = min(_cutoff(power.mean(axis=0)) if len(power) else SAMPLE_RATE / 2, audio.source_rate / 2)
     return Quality(round(float(speech.sum()) * FRAME, 2), snr, round(bandwidth, -2), audio.clipping, audio.source_rate)

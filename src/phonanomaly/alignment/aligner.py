@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -14,17 +14,17 @@ from phonanomaly.acoustics.neural import NeuralModel
 from phonanomaly.alignment.decoding import decode
 from phonanomaly.alignment.emissions import emission_scores
 from phonanomaly.alignment.graph import NEVER, STRICT, Costs, GraphBuilder
+from phonanomaly.alignment.repairs import gather_scattered, rescue_garbled
 from phonanomaly.alignment.search import Path, search
 from phonanomaly.core import FRAME, AlignedPhone, AlignedWord, Alignment, Phone, Segment, Word
 from phonanomaly.cores import in_threads
 
 _DEFAULT = Costs()
 _USUAL, _SLOW, _SLOWEST = 8, 12, 24  # frames per phone
-_CLEAR, _FOUND = 0.93, 0.3  # the confidence of a clear speaker's words, and below which a word is as good as lost
+_CLEAR = 0.93  # the confidence of a clear speaker's words
 #: Where no word fits well, a poor fit is weak evidence of a misreading, so these costs are multiplied.
 _RELUCTANCE = {"skip": 6, "skip_at_phrase": 6, "omitted_phone": 2, "reduced_phone": 8, "restart": NEVER}
 RELUCTANT_EXTRA = 3.0  # per frame
-_LONGEST_RESCUE = 6  # words
 
 
 @dataclass(frozen=True)
@@ -93,18 +93,15 @@ def _align_unit(
         aligned = attempt(everything, span, costs) or aligned
 
     verbatim = replace(STRICT, pace=pace, omitted_phone=_RELUCTANCE["omitted_phone"] * costs.omitted_phone)
-    rescued = []
-    for _, group in groupby(aligned, lambda word: (word.confidence or 0) >= _FOUND):
-        stretch = list(group)
-        if _is_garbled(stretch):
-            lost = [word.index - first_word for word in stretch if word.index is not None]
-            edges = [
-                edge / FRAME for word in stretch if word.segment for edge in (word.segment.start, word.segment.end)
-            ]
-            within = slice(math.ceil(edges[0] - 1e-6), math.floor(edges[-1] + 1e-6))
-            stretch = attempt(slice(lost[0], lost[-1] + 1), within, verbatim) or stretch
-        rescued += stretch
-    return rescued or _unspoken(unit.words, first_word)
+
+    def again(words: Sequence[AlignedWord], within: Segment) -> list[AlignedWord]:
+        """These words, all of them, in a part of the sound."""
+        places = [word.index - first_word for word in words if word.index is not None]
+        inside = slice(math.ceil(within.start / FRAME - 1e-6), math.floor(within.end / FRAME + 1e-6))
+        return attempt(slice(places[0], places[-1] + 1), inside, verbatim)
+
+    repaired = [part for word in rescue_garbled(aligned, again) for part in gather_scattered(word, again)]
+    return repaired or _unspoken(unit.words, first_word)
 
 
 def _confidence(words: Sequence[AlignedWord]) -> float | None:
@@ -124,15 +121,6 @@ def slow_pace(words: Sequence[AlignedWord]) -> int:
     durations = [p.segment.duration if p.segment else 0 for word in words if word.segment for p in word.phones]
     pace = 2 * round(sum(durations) / max(len(durations), 1) / FRAME / 2)
     return min(pace, _SLOWEST) if pace >= _SLOW else 0
-
-
-def _is_garbled(stretch: Sequence[AlignedWord]) -> bool:
-    """A few words that were not found, with unscripted speech of about their length beside them, were said badly."""
-    lost = sum(word.index is not None for word in stretch)
-    if not 0 < lost < len(stretch) or lost > _LONGEST_RESCUE:
-        return False
-    seconds, phones = sum(w.segment.duration for w in stretch if w.segment), sum(len(w.phones) for w in stretch)
-    return 0.04 * phones <= seconds <= 1 + 0.4 * phones
 
 
 def _unspoken(words: Sequence[Word], first_word: int) -> list[AlignedWord]:

@@ -4,6 +4,7 @@ A severely affected speaker fits the right text badly, so a poor fit proves noth
 worse still. The test is therefore the misfit of the words as a share of the misfit of random phones.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -15,36 +16,57 @@ from phonanomaly.alignment.emissions import emission_scores
 from phonanomaly.alignment.viterbi import NULL, viterbi
 from phonanomaly.core import AlignedWord, Alignment, Phone
 
-_BEYOND_DOUBT = 0.95  # the confidence at which a complete reading needs no test
+BEYOND_DOUBT = 0.95  # the confidence at which a complete reading needs no test
+WHOLE_TEXT = 60  # words; a shorter text may have no stretch that stands out, and so is also tested as a whole
 #: Of the circumstances, from recipes/fit_limits.py: a constant, the confidence, 1 / √phones, and being slow.
-_LIMIT = np.array([0.23, 0.79, 0.13, 0.14])
+_LIMIT = np.array([0.21, 0.8, 0.16, 0.14])
+#: The merit that a wrong text may reach, from the same recipe: a constant, and a factor of the log of its words.
+_CHANCE = 1.63, 0.24
 _DECOYS = 8
-_RUN = 30  # words tested at a time
+_RUN, _PASSAGE = 30, 150  # words tested at a time
+_TRIED = 10  # stretches of each kind
 
 
 def mismatch(frames: Frames, units: Sequence[Unit], alignment: Alignment) -> str:
     """Why the transcript seems not to belong, or "" if it may."""
-    if has_fitting_words(frames, alignment):
+    if _has_fitting_words(frames, alignment):
         return ""
-    if sum(len(unit.words) for unit in units) <= 2 * _RUN:
+    if sum(len(unit.words) for unit in units) <= WHOLE_TEXT:
         ratio, circumstances = whole_text_evidence(frames, units, alignment)
         if ratio < circumstances @ _LIMIT:
             return ""
     return "The transcript fits the sound little better than random words would."
 
 
-def has_fitting_words(frames: Frames, alignment: Alignment) -> bool:
-    """Words that the search was free to pick out fit well by chance, so they must clear a high bar."""
-    if all(word.status == "spoken" for word in alignment.words) and (alignment.confidence or 0) >= _BEYOND_DOUBT:
+def is_mostly_something_else(alignment: Alignment) -> bool:
+    """Whether most of the words were not said, and much of the speech is not in the text."""
+    seconds = dict.fromkeys(("spoken", "extra"), 0.0)
+    for word in alignment.words:
+        if word.segment:
+            seconds[word.status] += word.segment.duration
+    counts = Counter(word.status for word in alignment.words)
+    return counts["omitted"] > counts["spoken"] and seconds["extra"] > seconds["spoken"] / 2
+
+
+def _has_fitting_words(frames: Frames, alignment: Alignment) -> bool:
+    """Words that the search was free to pick out fit well by chance, and the more so the more it had to pick from."""
+    if all(word.status == "spoken" for word in alignment.words) and (alignment.confidence or 0) >= BEYOND_DOUBT:
         return True
+    chance = _CHANCE[0] + _CHANCE[1] * np.log(sum(word.index is not None for word in alignment.words))
+    if is_mostly_something_else(alignment):  # it picked its place in the sound, too
+        chance += 1
+    return any(merit > chance for merit in merits(frames, alignment))
+
+
+def merits(frames: Frames, alignment: Alignment) -> Iterator[float]:
+    """How much better than random phones the longest stretches of words fit, on a scale that suits any length."""
     speech = frames.speech()
-    for run in sorted(_runs(alignment), key=len, reverse=True)[:10]:
-        segments = [word.segment for word in run if word.segment]
-        phones = [phone.slot.phone for word in run for phone in word.phones]
-        span = slice(segments[0].frames.start, segments[-1].frames.stop)
-        if _misfit_ratio(frames, span, speech, phones) < 1 - 2 / np.sqrt(len(phones)):
-            return True
-    return False
+    for stretches in (_runs(alignment), _passages(alignment)):
+        for words in sorted(stretches, key=len, reverse=True)[:_TRIED]:
+            segments = [word.segment for word in words if word.segment]
+            phones = [phone.slot.phone for word in words for phone in word.phones]
+            span = slice(segments[0].frames.start, segments[-1].frames.stop)
+            yield (1 - _misfit_ratio(frames, span, speech, phones)) * np.sqrt(len(phones))
 
 
 def whole_text_evidence(frames: Frames, units: Sequence[Unit], alignment: Alignment) -> tuple[float, np.ndarray]:
@@ -88,3 +110,13 @@ def _runs(alignment: Alignment) -> Iterator[list[AlignedWord]]:
     for spoken, group in groupby(alignment.words, lambda word: word.status == "spoken"):
         words = list(group) if spoken else []
         yield from (words[first : first + _RUN] for first in range(0, len(words), _RUN))
+
+
+def _passages(alignment: Alignment) -> Iterator[list[AlignedWord]]:
+    """Longer stretches, slips and all. Severe speech needs that many words to stand out from chance."""
+    written = [word for word in alignment.words if word.index is not None]
+    spoken = [n for n, word in enumerate(written) if word.segment]
+    if len(spoken) > _RUN:
+        for part in np.array_split(spoken, 1 + len(spoken) // _PASSAGE):
+            if part[-1] - part[0] < 2 * _PASSAGE:
+                yield written[part[0] : part[-1] + 1]

@@ -14,26 +14,45 @@ from phonanomaly.parallel import collect_garbage_seldom
 app = App(name="phonanomaly", help="Align, flag and measure the phones of disordered speech.", version=__version__)
 train = App(name="train", help="Train a model on your own recordings.")
 evaluate = App(name="evaluate", help="Score a model against your own references.")
-app.command("phonanomaly.cli.analyze:analyze", name="analyze")
-app.command("phonanomaly.cli.study:study", name="study")
-app.command("phonanomaly.cli.align:align", name="align")
-app.command("phonanomaly.cli.prosody:prosody", name="prosody")
-app.command("phonanomaly.cli.classifier:classify", name="classify")
-train.command("phonanomaly.cli.train_aligner:train_aligner", name="aligner")
-train.command("phonanomaly.cli.train_detector:train_detector", name="detector")
-train.command("phonanomaly.cli.classifier:train", name="classifier")
-evaluate.command("phonanomaly.cli.classifier:evaluate", name="classifier")
-app.command("phonanomaly.cli.commands:recognize", name="recognize")
-train.command("phonanomaly.cli.commands:train", name="commands")
-evaluate.command("phonanomaly.cli.commands:evaluate", name="commands")
-app.command("phonanomaly.cli.check:check", name="check")
-evaluate.command("phonanomaly.cli.evaluate_alignment:evaluate", name="alignment")
-evaluate.command("phonanomaly.cli.evaluate_detector:evaluate", name="detector")
-app.command("phonanomaly.cli.recognizer:transcribe", name="transcribe")
-train.command("phonanomaly.cli.recognizer:train", name="recognizer")
-evaluate.command("phonanomaly.cli.recognizer:evaluate", name="recognizer")
+#: Each command's function and summary. They stand here so that --help imports none of them.
+_COMMANDS = {
+    "phonanomaly": {
+        "analyze": ("analyze:analyze", "Align, flag abnormal phones, measure prosody and write a report."),
+        "check": ("check:check", "Find what is wrong with recordings and transcripts, before a long run."),
+        "study": ("study:study", "Make the rates, statistics and report again, with your corrections."),
+        "align": ("align:align", "Only find where each word and phone lies."),
+        "prosody": ("prosody:prosody", "Only measure pitch, voice quality, rate and rhythm."),
+        "classify": ("classifier:classify", "Predict severity or group with a classifier that you trained."),
+        "recognize": ("commands:recognize", "Recognise the commands that you trained."),
+        "transcribe": ("recognizer:transcribe", "Draft transcripts."),
+    },
+    "train": {
+        "detector": ("train_detector:train_detector", "Learn what to flag, from corrections or healthy speech."),
+        "aligner": ("train_aligner:train_aligner", "Learn a language or an accent from healthy speech."),
+        "classifier": ("classifier:train", "Learn severity or group from labelled speakers."),
+        "commands": ("commands:train", "Learn a speaker's commands from a few takes."),
+        "recognizer": ("recognizer:train", "Adapt the transcriber to a speaker, or train the published one."),
+    },
+    "evaluate": {
+        "detector": ("evaluate_detector:evaluate", "Compare the flags with an expert's."),
+        "alignment": ("evaluate_alignment:evaluate", "Compare the boundaries with your own."),
+        "classifier": ("classifier:evaluate", "Test a classifier on speakers that it has not heard."),
+        "commands": ("commands:evaluate", "Test the recognition of commands."),
+        "recognizer": ("recognizer:evaluate", "Count a transcriber's errors."),
+    },
+}
+for group, commands in zip((app, train, evaluate), _COMMANDS.values(), strict=True):
+    for name, (function, summary) in commands.items():
+        group.command(f"phonanomaly.cli.{function}", name=name, help=summary)
 app.command(train)
 app.command(evaluate)
+
+
+def _stop(*_: object) -> None:
+    """A second signal must not interrupt the clearing up."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def main() -> None:
@@ -42,7 +61,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot spell every name
         sys.stdout.reconfigure(errors="replace")
     app.suppress_keyboard_interrupt = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary copies of the speech are removed
+    for number in (signal.SIGINT, signal.SIGTERM):  # so that temporary copies of the speech are removed
+        signal.signal(number, _stop)
     try:
         status = app(exit_on_error=False, result_action="return_value")
     except CycloptsError as error:

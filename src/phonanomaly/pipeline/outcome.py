@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phonanomaly.acoustics import AcousticModel
+from phonanomaly.alignment.mismatch import is_mostly_something_else
 from phonanomaly.anomaly.verdicts import COLUMNS, judge, reasons_not_to_judge
 from phonanomaly.core import AlignedWord, Alignment, PhonanomalyError, Recording, Segment
 from phonanomaly.export.report.sound import audio_checksum, keep_sound
@@ -21,6 +22,7 @@ PHONE_COLUMNS = (
 )
 WORD_COLUMNS = ("word_index", "word", "start", "end", "status", "confidence", "guessed")
 OTHER_LANGUAGE = "If the speech is in another language, the results are wrong: give --language."
+OTHER_TEXT = "Most of the words were not found, and much of the speech is not in the text. Is it the right text?"
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ def _describe(recording: Recording, heard: Heard, settings: Settings) -> Outcome
     guessed = [word.text for word in written if word.guessed]
     if len(guessed) >= max(5, len(written) / 4):  # a related language can fit well enough to pass the mismatch test
         messages.append(f"{len(guessed)} of the {len(written)} words are unknown in {language.name}. {OTHER_LANGUAGE}")
+    if is_mostly_something_else(alignment):
+        messages.append(OTHER_TEXT)
     words = _columns(
         WORD_COLUMNS, [_word_row(w, w.index is not None and written[w.index].guessed) for w in alignment.words]
     )

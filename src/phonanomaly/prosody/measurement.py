@@ -25,6 +25,7 @@ Row = dict[str, float | str | None]
 
 _FLOORS = (30, 600)  # Hz
 _VOWEL_GAIN, _VOWEL_DIP = 12.0, 4.0  # dB; set on LibriSpeech and speechocean762's training speakers
+_HELD, _MOSTLY = 200, 0.8  # frames of unbroken voicing, and the share of all voicing in them: no speech has so much
 _DDK_WINDOW, _DDK_DIP = 0.08, 4.0  # s, dB: repetitions are faster than speech, and more sharply parted
 
 
@@ -82,8 +83,9 @@ def describe(
         else:
             notes.append("The sampling rate is too low for CPPS.")
 
-    if recording.task == "vowel":
-        notes.append("A held vowel has no syllable rate or rhythm.")
+    if recording.task == "vowel" or (not recording.task and not alignment and _sounds_held(voiced)):
+        taken = "" if recording.task else " It is taken for one by its sound; a task column overrules that."
+        notes.append(f"A held vowel has no syllable rate or rhythm.{taken}")
         return _row(values | rate.phonation_time(voiced, speech.timeline), notes)
     if voice and len(nuclei := find_nuclei(speech, recording.task)):
         values |= rate.rate_measures(len(nuclei), speech.timeline)
@@ -165,6 +167,10 @@ def find_nuclei(speech: Speech, task: str = "", published: bool = False) -> np.n
     # Loudness alone misses syllables parted by a nasal or a liquid, and counts the ripples of a long vowel.
     vowel = smooth(speech.classes[:, VOWEL], np.array([1.0, 2, 1]))
     return rate.syllable_nuclei(speech.intensity + _VOWEL_GAIN * vowel, eligible & (vowel > 0.25), _VOWEL_DIP)
+
+
+def _sounds_held(voiced: np.ndarray) -> bool:
+    return bool(lasting(voiced, _HELD).sum() > _MOSTLY * voiced.sum())
 
 
 def _cpps(speech: Speech, ceiling: float) -> float:

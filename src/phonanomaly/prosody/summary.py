@@ -29,10 +29,11 @@ def summarize_speakers(table: "pd.DataFrame", by: Sequence[str] = ("speaker",)) 
 
     values = table.reindex(columns=list(MEASURES)).astype(float).to_numpy()
     task = table["task"].to_numpy() if "task" in table else np.full(len(table), "")
+    held = np.isfinite(values[:, list(MEASURES).index("phonation_time")])  # also those known only by their sound
     rows = []
     for key, group in table[list(by)].reset_index(drop=True).groupby(list(by), dropna=False):
         own, tasks = values[group.index], task[group.index]
-        vowel, ddk = tasks == "vowel", tasks == "ddk"
+        vowel, ddk = (tasks == "vowel") | held[group.index], tasks == "ddk"
         parts = (dict(zip(MEASURES, own[mask].T, strict=True)) for mask in (~vowel & ~ddk, vowel, ddk))
         rows.append({**dict(zip(by, key, strict=True)), "recordings": len(own), **_pool(*parts)})
     return pd.DataFrame(rows, columns=[*by, "recordings", *MEASURES, *HELD_VOWEL_MEASURES])

@@ -29,6 +29,7 @@ _BLOCK = 1500  # frames
 _WORTH_A_PROCESS = 30  # blocks: about ten minutes of speech
 _GLIMPSES, _GLIMPSE_FRAMES, _GLIMPSE_RATE = 24, 6, 4000
 _QUICK_STEP = 0.015  # seconds: Praat's own at a floor of 50 Hz
+_MISFIT = 1.25  # a ceiling this many times what the whole recording calls for
 _STEADY_JITTER = 0.005
 _HELD = 100  # frames of unbroken voicing
 
@@ -53,6 +54,12 @@ def track_voice(signal: Signal, own: np.ndarray, floor: float | None = None) -> 
     fitted, ceiling = fit_pitch_range(signal, own)
     ceiling = max(ceiling, 2 * (floor or fitted))
     voice = _track(signal, own, floor or fitted, ceiling, fine=False)
+    low, high = _range(voice.f0[voice.voiced]) if voice.voiced.any() else (fitted, ceiling)
+    high = max(high, 2 * (floor or low))
+    if ceiling > _MISFIT * high:
+        # A few loud moments misled the first look, and so high a ceiling lets in jumps of an octave.
+        fitted, ceiling = min(fitted, low), high
+        voice = _track(signal, own, floor or fitted, ceiling, fine=False)
     if voice.jitter < _STEADY_JITTER or lasting(voice.voiced, _HELD).sum() > voice.voiced.sum() / 2:
         # A held vowel can be steadier than the quick settings resolve, and its HNR needs a longer window.
         return _track(signal, own, floor or min(fitted, max(75, fitted // 2)), ceiling, fine=True)
@@ -127,9 +134,13 @@ def fit_pitch_range(signal: Signal, own: np.ndarray) -> tuple[float, float]:
         )
         found = pitch.selected_array["frequency"]
         if len(found := found[found > 0]) >= 2:
-            low, high = np.quantile(found, [0.25, 0.75])
-            return max(LOWEST_PITCH, round(0.65 * low)), float(np.clip(round(2 * high), 250, HIGHEST_PITCH))
+            return _range(found)
     return 60.0, 600.0
+
+
+def _range(f0: np.ndarray) -> tuple[float, float]:
+    low, high = np.quantile(f0, [0.25, 0.75])
+    return max(LOWEST_PITCH, round(0.65 * low)), float(np.clip(round(2 * high), 250, HIGHEST_PITCH))
 
 
 def blocks(signal: Signal, mask: np.ndarray) -> Iterator[np.ndarray]:

@@ -9,7 +9,6 @@ import numpy as np
 from phonanomaly.acoustics import AcousticModel
 from phonanomaly.anomaly.bank import POOLED, Bank, Scaler
 from phonanomaly.anomaly.features import Features, Norms
-from phonanomaly.anomaly.reference import CONTROL_RATE
 from phonanomaly.anomaly.svm import Machine, fit_machine, refit_at_threshold
 from phonanomaly.anomaly.verdicts import gather_evidence
 from phonanomaly.core import GROUPS, PhonanomalyError
@@ -18,8 +17,10 @@ from phonanomaly.training.examples import Example
 #: How much each kind of example counts, whatever the number of phones in it. With more weight on healthy readers,
 #: the threshold sinks until a poor context alone flags a good phone.
 SHARES = {"rated": 0.6, "healthy": 0.02, "degraded": 0.03, "planted": 0.05, "impaired": 0.003}
+#: The share of unseen healthy speakers' phones that the threshold flags.
+FALSE_ALARMS = 0.015
 _LEAST = 20  # abnormal examples for any detector, and for a machine of a sex's or a category's own
-_LEAST_HEALTHY = 500  # phones: ten of them lie above the threshold that they set
+_LEAST_HEALTHY = 500  # phones; with fewer, a handful of them would decide the threshold
 _FOLDS = 3
 _MOST = 120_000  # phones; more add time and nothing else
 
@@ -94,7 +95,7 @@ def fit_bank(name: str, table: Table, norms: Norms, base: Bank | None = None) ->
         unseen = replace(bank, machines=_fit_machines(rest, scaler, base)) if len(voices) > 1 else bank
         rows = np.isin(healthy["speaker"], fold)
         scores[rows] = score_table(unseen, healthy.where(rows))
-    threshold = round(float(np.quantile(scores, 1 - CONTROL_RATE)), 4)
+    threshold = round(float(np.quantile(scores, 1 - FALSE_ALARMS)), 4)
     return replace(
         bank, threshold=threshold, healthy=_healthy_rates(healthy, scores >= threshold) if len(voices) > 1 else {}
     )

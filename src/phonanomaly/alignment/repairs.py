@@ -1,0 +1,51 @@
+"""Two readings that score well in the search, but that a listener would not accept."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
+
+from phonanomaly.core import AlignedWord, Alignment, Segment
+
+#: Aligns some words again, with none left out, in a part of the sound. Empty if they do not fit there.
+Again = Callable[[Sequence[AlignedWord], Segment], list[AlignedWord]]
+
+_FOUND = 0.3  # the confidence below which a word is as good as lost
+_LONGEST_RESCUE = 6  # words
+_LONGEST_PAUSE_IN_WORD = 1.5  # seconds
+
+
+def rescue_garbled(words: Sequence[AlignedWord], again: Again) -> Iterator[AlignedWord]:
+    """A few words that were not found, with unscripted speech of about their length beside them, were said badly."""
+    for _, group in groupby(words, lambda word: (word.confidence or 0) >= _FOUND):
+        stretch = list(group)
+        segments = [word.segment for word in stretch if word.segment]
+        lost, phones = sum(word.index is not None for word in stretch), sum(len(word.phones) for word in stretch)
+        about_as_long = 0.04 * phones <= sum(segment.duration for segment in segments) <= 1 + 0.4 * phones
+        if 0 < lost < len(stretch) and lost <= _LONGEST_RESCUE and about_as_long:
+            stretch = again(stretch, Segment(segments[0].start, segments[-1].end)) or stretch
+        yield from stretch
+
+
+def gather_scattered(word: AlignedWord, again: Again) -> list[AlignedWord]:
+    """A word may reach across a pause only to cover a false start, or somebody else's word.
+
+    If all of it fits as well on one side, or the pause is too long for any speaker, the other side is extra.
+    """
+    parts = _parts(word)
+    if len(parts) < 2:
+        return [word]
+    tries = [(found, n) for n, part in enumerate(parts) for found in again([word], part) if found.status == "spoken"]
+    if not tries:
+        return [word]
+    best, place = max(tries, key=lambda each: (each[0].confidence or 0, each[1]))
+    longest = max(later.start - earlier.end for earlier, later in pairwise(parts))
+    if longest <= _LONGEST_PAUSE_IN_WORD and (best.confidence or 0) < (word.confidence or 0):
+        return [word]
+
+    def extra(others: Sequence[Segment]) -> list[AlignedWord]:
+        return [AlignedWord(None, "", "extra", Segment(others[0].start, others[-1].end))] if others else []
+
+    return [*extra(parts[:place]), best, *extra(parts[place + 1 :])]
+
+
+def _parts(word: AlignedWord) -> list[Segment]:
+    return Alignment((word,), 0).ipus() if word.status == "spoken" else []

@@ -33,8 +33,9 @@ from phonanomaly.training.channel import degrade
 from phonanomaly.training.examples import impaired
 from phonanomaly.training.planting import plant_errors
 
-#: The share of these hard cases whose right text may be doubted.
-FALSE_ALARMS = 0.005
+#: The share of these hard cases whose right text may be doubted. Among the slow, impaired copies it is smaller,
+#: because real dysarthria is harder than a simulation that the encoder was trained on.
+FALSE_ALARMS, FOR_PATIENTS = 0.005, 0.002
 CIRCUMSTANCES = ["constant", "confidence", "few", "slow"]
 _MARGIN = 0.1  # seconds around the words that are cut out
 
@@ -139,8 +140,9 @@ def mismatch_limit(table: pd.DataFrame) -> np.ndarray:
     fitted = LogisticRegression(C=100, class_weight="balanced").fit(tested[["ratio", *CIRCUMSTANCES[1:]]], tested.right)
     limit = np.array([0, *-fitted.coef_[0, 1:3] / fitted.coef_[0, 0], 0])
     excess = (table.ratio - table[CIRCUMSTANCES] @ limit).where(~table.fitting, -1)
-    right = table.right & np.isfinite(table.ratio) & ((table.slow == 0) | (table.kind == "impaired"))
-    usual, slow = excess[right].groupby(table.slow).quantile(1 - FALSE_ALARMS)
+    right = table.right & np.isfinite(table.ratio)
+    usual = excess[right & (table.slow == 0)].quantile(1 - FALSE_ALARMS)
+    slow = excess[right & (table.slow == 1) & (table.kind == "impaired")].quantile(1 - FOR_PATIENTS)
     limit[0], limit[-1] = usual, slow - usual
     return limit.round(2)
 

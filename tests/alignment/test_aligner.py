@@ -3,12 +3,15 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import phonanomaly
 from phonanomaly.acoustics.frames import Frames, Spectrogram
 from phonanomaly.alignment.aligner import Unit, align
 from phonanomaly.alignment.mismatch import mismatch
 from phonanomaly.core import FRAME, Segment
+from phonanomaly.corpus import read_audio
 from phonanomaly.language import load_language
 
 ENGLISH = load_language("en")
@@ -138,3 +141,20 @@ def test_every_second_phone_wrong_is_no_mismatch():
     alignment = align(frames, units)
     assert statuses(alignment) == "s" * 20
     assert not mismatch(frames, units, alignment)
+
+
+def test_a_word_does_not_reach_across_a_long_pause_for_somebody_elses_sound():
+    """Every other phone is wrong, so that extra speech is costly and the search would rather stretch "dogs"."""
+    alignment = read("Big black dogs chase cats", "P EH K B R AA T D AO G _ _ _ _ _ _ Z _ SH EY Z G AA T S")
+    assert statuses(alignment) == "sssess"
+    assert max(word.segment.duration for word in alignment.words) < 0.5
+
+
+def test_no_wrong_passage_gets_a_rate(shared):
+    """The search may pick any of the passage's words, and some always fit."""
+    table = pd.read_csv(shared / "data/librispeech/manifest.csv").groupby("speaker").head(3).head(36)
+    sounds = [
+        (np.hstack([read_audio(shared / "data/librispeech" / path).samples for path in own.audio]), 16000)
+        for _, own in table.groupby("speaker")
+    ]
+    assert set(phonanomaly.align(sounds, passage="north-wind", jobs=1).recordings.status) == {"mismatch"}

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pytest
+
+from phonanomaly import cli
 from phonanomaly.corpus import read_corpus
 
 DEMO = Path(__file__).parents[2] / "corpora" / "demo"
@@ -27,3 +30,11 @@ def test_french_taken_for_english_is_warned_of(tmp_path, command):
     status, said = command(*given, "-o", tmp_path / "fr", "--language", "fr")
     assert status == 0
     assert "--language" not in said
+
+
+@pytest.mark.parametrize("group", [(), ("train",), ("evaluate",)])
+def test_every_command_is_described_and_has_help(command, group):
+    for name, (_, summary) in cli._COMMANDS[group[0] if group else "phonanomaly"].items():
+        assert summary[:20] in command(*group, "--help")[1]
+        status, shown = command(*group, name, "--help")
+        assert (status, "Usage" in shown) == (0, True)

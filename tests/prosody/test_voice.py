@@ -127,3 +127,18 @@ def test_cpps_agrees_with_praat(timit, make):
 def test_thorough_adds_cpps_and_changes_nothing_else(make, measured):
     quick, thorough = (measured(make.syllables(5), thorough=each) for each in (False, True))
     assert {name for name in quick if quick[name] != thorough[name]} == {"cpps"}
+
+
+def test_a_held_vowel_is_known_by_its_sound(make, measured):
+    held = measured(make.silence(0.5), make.vowel(4), make.silence(0.5))
+    assert held["phonation_time"] == pytest.approx(4, abs=0.1)
+    assert held["speaking_rate"] is None
+    spoken = measured(*[make.syllables(4), make.silence(0.3)] * 4)
+    assert spoken["phonation_time"] is None
+
+
+def test_a_few_loud_high_moments_do_not_set_the_pitch_ceiling(make, measured):
+    shouts = [3 * make.vowel(0.6, 300), make.silence(0.3)]
+    row = measured(*[0.3 * make.syllables(3), make.silence(0.3)] * 8, *shouts)
+    assert row["f0_median"] == pytest.approx(120, abs=2)
+    assert row["pitch_ceiling"] == 250

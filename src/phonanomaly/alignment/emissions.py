@@ -13,7 +13,7 @@ from phonanomaly.language.features import phone_distance
 _NEAR, _ANY, _FLOOR = 0.45, 0.05, 2e-5
 #: What a frame of unscripted speech costs, beside the phone that fits it best. Words that cost more than this are
 #: likelier to be wrong than right (recipes/fit_limits.py).
-EXTRA_COST = 1.4
+EXTRA_COST = 1.5
 _PRIOR_FRAMES = 150  # how many of the speaker's frames the model's own priors count for
 _BLOCK = 1024
 

@@ -19,9 +19,9 @@ from phonanomaly.core import AlignedWord, Alignment, Phone
 BEYOND_DOUBT = 0.95  # the confidence at which a complete reading needs no test
 WHOLE_TEXT = 60  # words; a shorter text may have no stretch that stands out, and so is also tested as a whole
 #: Of the circumstances, from recipes/fit_limits.py: a constant, the confidence, 1 / √phones, and being slow.
-_LIMIT = np.array([0.21, 0.8, 0.16, 0.14])
+_LIMIT = np.array([0.27, 0.7, 0.17, 0.2])
 #: The merit that a wrong text may reach, from the same recipe: a constant, and a factor of the log of its words.
-_CHANCE = 1.63, 0.24
+_CHANCE = 1.67, 0.3
 _DECOYS = 8
 _RUN, _PASSAGE = 30, 150  # words tested at a time
 _TRIED = 10  # stretches of each kind

@@ -22,7 +22,7 @@ def summarise(recordings: "pd.DataFrame", kept: Sequence[str] = ()) -> None:
     from phonanomaly.corpus.description import OWN_TRANSCRIPT
     from phonanomaly.corpus.reader import ONE_PERSON
     from phonanomaly.corpus.speakers import NOT_LISTED
-    from phonanomaly.pipeline.outcome import OTHER_LANGUAGE
+    from phonanomaly.pipeline.outcome import OTHER_LANGUAGE, OTHER_TEXT
 
     for row in recordings[recordings.status.isin(["failed", "mismatch"])].itertuples():
         print(f"{row.recording} ({row.status}): {row.message}")
@@ -32,7 +32,7 @@ def summarise(recordings: "pd.DataFrame", kept: Sequence[str] = ()) -> None:
     print(f"Recordings: {len(recordings)} ({seconds.sum() / 60:.1f} min): {parts}.")
     if set(counts.index) == {"unscored"} and not recordings.task.isin(WORDLESS_TASKS).all():
         print("To align and judge phones, put a text file beside each recording, or give --text or --passage.")
-    for note, column in ((OWN_TRANSCRIPT, "recording"), (ONE_PERSON, "speaker")):
+    for note, column in ((OWN_TRANSCRIPT, "recording"), (OTHER_TEXT, "recording"), (ONE_PERSON, "speaker")):
         if names := some(recordings[column][recordings.message.str.contains(note, regex=False)]):
             print(f"{names}: {note}")
     if unlisted := some(row.speaker for row in recordings.itertuples() if NOT_LISTED.search(str(row.message))):

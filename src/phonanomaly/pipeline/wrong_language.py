@@ -7,7 +7,7 @@ from phonanomaly.language import Language
 
 #: The alignment confidence that nearly all readers reach in their own language, and that hardly any reach in another
 #: (recipes/fit_limits.py).
-_LIKELY, _SURE = 0.9, 0.94
+_LIKELY, _SURE = 0.88, 0.96
 _DOUBTFUL = 0.97  # above this, trying other languages is not worth its time
 _WORDS, _SECONDS, _LEAST_WORDS = 150, 30, 4  # of the opening that is tried
 

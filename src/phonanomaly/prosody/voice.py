@@ -116,7 +116,9 @@ def fit_pitch_range(signal: Signal, own: np.ndarray) -> tuple[float, float]:
     power = ((signal.power - signal.mean**2) * own)[: count * _GLIMPSE_FRAMES].reshape(count, _GLIMPSE_FRAMES)
     steady = np.sort(power, axis=1)[:, 1] * own[: power.size].reshape(power.shape).all(axis=1)
     if steady.any():
-        loud = np.flatnonzero(steady > np.quantile(steady, 0.98) / 15)
+        # Within 12 dB of the loudest or, where a laugh or a shout set that level, the louder half down to 25 dB.
+        half, loudest = np.quantile(steady, [0.5, 0.98])
+        loud = np.flatnonzero(steady > np.clip(half, loudest / 300, loudest / 15))
         wanted = min(len(loud), max(_GLIMPSES, len(loud) // 20))
         chosen = loud[np.linspace(0, len(loud) - 1, wanted).astype(int)]
         samples = signal.frames[: power.size].reshape(count, -1)[chosen].ravel()

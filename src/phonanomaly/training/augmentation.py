@@ -49,7 +49,7 @@ def draw_clip(utterances: Sequence[Labelled], frames: int, random: np.random.Gen
 
     impaired = not utterances[0].rated and random.random() < 0.25
     halting = (impaired and random.random() < 0.7) or random.random() < 0.15
-    if random.random() < 0.25:
+    if random.random() < 0.4:
         stretches = _splice(stretches, random)
     stretches = _insert_pauses(stretches, room, 0.08 if halting else 0.003, random)
     silent = random.random() < 0.02

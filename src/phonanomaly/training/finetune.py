@@ -1,7 +1,6 @@
 """Fine-tune the encoder to tell HMM states apart and to judge phones, for several languages at once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,30 +13,34 @@ from torch.nn import functional
 from phonanomaly.acoustics.neural import NeuralModel
 from phonanomaly.core import Inventory
 from phonanomaly.storage.atomic import replacing
-from phonanomaly.training.augmentation import Clip, draw_clip
+from phonanomaly.training.batches import UNLABELLED, Labels, Source, draw_batches
 from phonanomaly.training.labels import Labelled, log_priors
-from phonanomaly.training.network import Encoder, Heads
-from phonanomaly.training.planting import error_odds
+from phonanomaly.training.network import SHIPPED, Encoder, Heads, Size
 
-_BATCH = 4800  # frames
-_LENGTHS = (160, 320, 320, 480, 480, 800)  # few shapes, so that the compiled kernels are reused
-_UNLABELLED = -100
+_TAUGHT = 0.8  # the share of the state loss that is against a teacher's posteriors, not the labels
+_IMITATION = 20.0  # the weight of predicting a teacher's last layer
 
 
 @dataclass(frozen=True)
-class Source:
-    """A corpus, the share of clips drawn from it, and how much its voices are varied."""
+class Round:
+    """The settings of one run of the optimiser. Weights are per phone, beside one per frame for the states."""
 
-    utterances: Sequence[Labelled]
-    share: float
-    variety: float = 0.08
+    steps: int
+    frames: int = 4800  # in a batch
+    whisper_rate: float = 3e-4
+    head_rate: float = 1.5e-3
+    healthy_weight: float = 6.0
+    rated_weight: float = 36.0
+    planted_weight: float = 1.2  # more of it lowers the agreement with experts
+    warp: float = 0.0  # the spread of the change in formants alone
+    masks: int = 0  # further ranges of bands to hide
 
 
 class Network(nn.Module):
-    def __init__(self, inventories: Sequence[Inventory]) -> None:
+    def __init__(self, inventories: Sequence[Inventory], size: Size = SHIPPED) -> None:
         super().__init__()
         self.inventories = {inventory.language: inventory for inventory in inventories}
-        self.encoder, self.heads = Encoder(), Heads(inventories)
+        self.encoder, self.heads = Encoder(size), Heads(inventories)
 
     def save(self, path: Path) -> None:
         with replacing(path) as partial:
@@ -71,93 +74,109 @@ class Network(nn.Module):
 def finetune(
     network: Network,
     sources: Sequence[Source],
-    steps: int,
+    plan: Round,
     checkpoint: Path,
+    teacher: Network | None = None,
+    workers: int = 0,
     report: Callable[[str], None] = print,
-    seed: int = 0,
 ) -> None:
-    """AdamW with a warm-up, a plateau and a linear decay over the last half. Saves every 250 steps."""
-    random = np.random.default_rng(seed)
-    whisper = [*network.encoder.first.parameters(), *network.encoder.second.parameters()]
-    whisper += network.encoder.layers.parameters()
-    fresh = [parameter for parameter in network.parameters() if all(parameter is not other for other in whisper)]
-    groups = [{"params": whisper, "lr": 3e-4}, {"params": fresh, "lr": 1.5e-3}]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 150, 1, 2.02 - 2 * n / steps))
-    voices = [_voices(source.utterances) for source in sources]
-    neighbours = {
-        language: np.cumsum(error_odds(inventory.phones, 1.2), axis=1)
-        for language, inventory in network.inventories.items()
-    }
-    shares, history = np.array([source.share for source in sources]), []
-    network.train()
-    for step in range(1, steps + 1):
-        frames, clips = int(random.choice(_LENGTHS)), []
-        for n in random.choice(len(sources), _BATCH // frames, p=shares / shares.sum()):
-            speakers, odds = voices[n]
-            utterances = speakers[random.choice(len(speakers), p=odds)]
-            clips.append((draw_clip(utterances, frames, random, sources[n].variety), utterances[0]))
-        with torch.autocast("cpu", torch.bfloat16):
-            hidden = network.encoder(torch.from_numpy(np.stack([clip.bels for clip, _ in clips])))
-        scored = zip(hidden.float().unbind(), clips, strict=True)
-        losses = torch.stack([_losses(network, states, *clip, neighbours, random) for states, clip in scored]).sum(0)
+    """AdamW with a warm-up, a plateau and a linear decay, on a GPU if there is one. Saves every 250 steps.
+
+    The network also learns a `teacher`'s posteriors and last layer. `workers` processes draw the clips.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    imitate = nn.Linear(network.encoder.size.width, (teacher or network).encoder.size.width)
+    trained = nn.ModuleList([network, imitate]).to(device).train()
+    teacher = teacher and teacher.to(device).eval()
+    encoder = network.encoder
+    whisper = [*encoder.first.parameters(), *encoder.second.parameters(), *encoder.layers.parameters()]
+    fresh = [parameter for parameter in trained.parameters() if all(parameter is not other for other in whisper)]
+    groups = [{"params": whisper, "lr": plan.whisper_rate}, {"params": fresh, "lr": plan.head_rate}]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda n: min((n + 1) / 150, 1, (1.003 - n / plan.steps) / 0.7)
+    )
+    history = []
+    batches = draw_batches(sources, network.inventories, plan.steps, plan.frames, workers)
+    for step, (bels, labels) in enumerate(batches, 1):
+        labels = {language: own.to(device) for language, own in labels.items()}
+        losses = _losses(network, teacher, imitate, bels.to(device), labels, plan)
         optimizer.zero_grad()
         losses.sum().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        nn.utils.clip_grad_norm_(trained.parameters(), 2.0)
         optimizer.step()
         schedule.step()
-        history.append(losses.detach().numpy())
-        if step % 250 == 0 or step == steps:
+        history.append(losses.detach())
+        if step % 250 == 0 or step == plan.steps:
             network.save(checkpoint)
-            report(f"step {step}: state, badness and distortion loss {np.mean(history[-250:], axis=0).round(3)}")
-
-
-def _voices(utterances: Sequence[Labelled]) -> tuple[list[list[Labelled]], np.ndarray]:
-    """Utterances by speaker, and the odds of drawing each: more speech counts, but less than in proportion."""
-    by_speaker = defaultdict(list)
-    for utterance in utterances:
-        by_speaker[utterance.speaker].append(utterance)
-    odds = np.array([sum(len(u.samples) for u in group) for group in by_speaker.values()]) ** 0.7
-    return list(by_speaker.values()), odds / odds.sum()
+            means = ", ".join(f"{loss:.3f}" for loss in torch.stack(history[-250:]).mean(0))
+            report(f"step {step}: state, badness, distortion and imitation loss {means}")
+    network.cpu()
 
 
 def _losses(
-    network: Network,
-    hidden: Tensor,
-    clip: Clip,
-    utterance: Labelled,
-    neighbours: Mapping[str, np.ndarray],
-    random: np.random.Generator,
+    network: Network, teacher: Network | None, imitate: nn.Linear, bels: Tensor, labels: dict[str, Labels], plan: Round
 ) -> Tensor:
-    """One clip's share of the batch's three losses."""
-    language = utterance.language
-    index = {phone.symbol: n for n, phone in enumerate(network.inventories[language].phones)}
-    phones = np.array([index[stretch.phone.symbol] if stretch.phone else -1 for stretch in clip.stretches])
-    badness = np.array([stretch.badness for stretch in clip.stretches])
-    lengths = np.diff(clip.edges)
-    owner = np.repeat(np.arange(len(phones)), lengths)
-
-    states = 3 * phones[owner] + clip.thirds
-    # A phone that the experts faulted is no example of that phone.
-    states[((phones < 0) | (badness > 0.15))[owner]] = _UNLABELLED
-    states[~np.array([stretch.speech for stretch in clip.stretches])[owner]] = 3 * len(index)
-    logits = network.heads.states(hidden, language)
-    state_loss = functional.cross_entropy(logits, torch.from_numpy(states), reduction="sum", label_smoothing=0.01)
-    unlabelled = logits[torch.from_numpy(states == _UNLABELLED)]  # some phone or other, but no silence
-    state_loss = state_loss + 2 * (unlabelled.logsumexp(1) - unlabelled[:, :-1].logsumexp(1)).sum()
-
-    judged = np.flatnonzero(np.isfinite(badness) & (phones >= 0) & (lengths > 0))
-    pooled = torch.from_numpy((owner == judged[:, None]) / lengths[judged, None]).float() @ hidden
-    wrong, distorted = network.heads.goodness(pooled, torch.from_numpy(phones[judged]), language).unbind(1)
-    planted = (neighbours[language][phones[judged]] < random.random((len(judged), 1))).sum(axis=1)
-    planted_wrong = network.heads.goodness(pooled, torch.from_numpy(planted), language)[:, 0]
-    intact = clip.distortion[judged] == 0
-    wrong_loss = _logistic(wrong, badness[judged], intact * (3.0 if utterance.rated else 0.5))
-    wrong_loss = wrong_loss + _logistic(planted_wrong, np.ones(len(judged)), 0.1 * (badness[judged] == 0))
-    distortion_loss = _logistic(distorted, clip.distortion[judged], np.full(len(judged), not utterance.rated))
-    return torch.stack([state_loss * (0.5 if utterance.rated else 1), 12 * wrong_loss, 4 * distortion_loss]) / _BATCH
+    varied, imitation = _mask(warp_formants(bels, plan.warp), plan.masks), bels.new_zeros(1)
+    with torch.autocast(bels.device.type, torch.bfloat16):
+        context, hidden = network.encoder.encode(varied)
+        if teacher:
+            with torch.no_grad():
+                target, taught = (states.float() for states in teacher.encoder.encode(bels))
+                target = (target - target.mean((0, 1))) / (target.std((0, 1)) + 1e-3)
+            imitation = imitation + _IMITATION * functional.mse_loss(imitate(context).float(), target)
+    sums = []
+    for language, own in labels.items():
+        features = hidden[own.clips].float()
+        log_posteriors = network.heads.states(features, language).log_softmax(2)
+        state_loss = _state_loss(log_posteriors, own)
+        if teacher:
+            posteriors = teacher.heads.states(taught[own.clips], language).softmax(2).detach()
+            state_loss = state_loss.lerp(-(posteriors * log_posteriors).sum(), _TAUGHT)
+        sums.append(torch.stack([state_loss, *_phone_losses(network.heads, features, own, language, plan)]))
+    return torch.cat([torch.stack(sums).sum(0) / plan.frames, imitation])
 
 
-def _logistic(logits: Tensor, targets: np.ndarray, weights: np.ndarray) -> Tensor:
-    target, weight = torch.from_numpy(targets).float(), torch.from_numpy(weights).float()
-    return functional.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum")
+def _state_loss(log_posteriors: Tensor, labels: Labels) -> Tensor:
+    known = functional.cross_entropy(log_posteriors.mT, labels.states, reduction="none", label_smoothing=0.01)
+    losses = torch.where(labels.states == UNLABELLED, -2 * log_posteriors[..., :-1].logsumexp(2), known)
+    return losses.sum(1) @ torch.where(labels.rated_clips, 0.5, 1.0)
+
+
+def _phone_losses(heads: Heads, hidden: Tensor, labels: Labels, language: str, plan: Round) -> tuple[Tensor, Tensor]:
+    """The losses of judging whether each phone is wrong, and whether it is distorted."""
+
+    def logistic(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+
+    clips, starts, ends = labels.spans.T
+    running = functional.pad(hidden.cumsum(1), (0, 0, 1, 0))
+    pooled = (running[clips, ends] - running[clips, starts]) / (ends - starts)[:, None]
+    wrong, distorted = heads.goodness(pooled, labels.phones, language).unbind(1)
+    planted = heads.goodness(pooled, labels.planted, language)[:, 0]
+    weights = torch.where(labels.rated, plan.rated_weight, plan.healthy_weight) * (labels.distortion == 0)
+    return (
+        logistic(wrong, labels.badness, weights)
+        + logistic(planted, torch.ones_like(planted), plan.planted_weight * (labels.badness == 0)),
+        logistic(distorted, labels.distortion, 4.0 * ~labels.rated),
+    )
+
+
+def warp_formants(bels: Tensor, spread: float) -> Tensor:
+    """Another vocal tract under the same pitch: in most clips the envelope slides, and the harmonics stay."""
+    bands = torch.arange(bels.shape[2]).to(bels)
+    smooth = (-0.5 * ((bands[:, None] - bands) / 2) ** 2).softmax(0)
+    curves = torch.stack([bands**0, 0.4 * torch.cos(bands * np.pi / 60), 0.3 * torch.sin(bands * np.pi / 40)])
+    amounts = spread * torch.randn(len(bels), 3).clamp(-2, 2) * (torch.rand(len(bels), 1) < 0.7)
+    # Above 1 kHz the mel scale is logarithmic, so that a ratio of frequencies is a constant shift.
+    sources = (bands + (bands + 1).clamp(max=27) * (amounts.to(bels) @ curves)).clamp(0, len(bands) - 1)
+    slide = (1 - (sources[:, None] - bands[:, None]).abs()).clamp(min=0)
+    return (bels + bels @ (smooth @ slide - smooth)).clamp(min=bels.amin((1, 2), keepdim=True))
+
+
+def _mask(bels: Tensor, count: int) -> Tensor:
+    """Replace `count` random ranges of up to eleven bands in each clip by each frame's mean."""
+    bands = torch.arange(bels.shape[2]).to(bels)
+    for centres, sizes in torch.rand(count, 2, len(bels), 1, 1).to(bels):
+        bels = torch.where((bands - len(bands) * centres).abs() < 8 * (sizes - 0.3), bels.mean(2, keepdim=True), bels)
+    return bels

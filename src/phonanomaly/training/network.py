@@ -1,7 +1,8 @@
-"""The neural acoustic model in PyTorch: three layers of Whisper's encoder, and heads for each language."""
+"""The neural acoustic model in PyTorch: the first layers of Whisper's encoder, and heads for each language."""
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -11,9 +12,22 @@ from torch.nn import functional
 from phonanomaly.acoustics.features import BANDS
 from phonanomaly.core import Inventory
 
-LAYERS = 3
 HIDDEN = 256
-_WIDTH, _HEADS, _POSITIONS, _DETAIL = 384, 6, 1500, 192
+_HEAD_WIDTH, _POSITIONS, _DETAIL = 64, 1500, 192
+
+
+@dataclass(frozen=True)
+class Size:
+    """Which Whisper an encoder starts from, and how many of its layers it keeps."""
+
+    whisper: str
+    width: int
+    layers: int
+    dropout: float = 0.0
+
+
+SHIPPED = Size("openai/whisper-tiny", 384, 3)
+TEACHER = Size("openai/whisper-small", 768, 9, dropout=0.1)  # too slow to ship
 
 
 def _neighbours(frames: Tensor, reach: int, step: int = 1) -> Tensor:
@@ -23,55 +37,60 @@ def _neighbours(frames: Tensor, reach: int, step: int = 1) -> Tensor:
 
 
 class _Layer(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.attention_norm, self.feed_norm = nn.LayerNorm(_WIDTH), nn.LayerNorm(_WIDTH)
-        self.project, self.merge = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)
-        self.expand, self.shrink = nn.Linear(_WIDTH, 4 * _WIDTH), nn.Linear(4 * _WIDTH, _WIDTH)
+        self.width, self.dropout = width, nn.Dropout(dropout)
+        self.attention_norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.project, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.expand, self.shrink = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(self, states: Tensor) -> Tensor:
         projected = self.project(self.attention_norm(states))
-        query, key, value = (
-            part.unflatten(2, (_HEADS, _WIDTH // _HEADS)).transpose(1, 2) for part in projected.split(_WIDTH, dim=2)
-        )
+        heads = (self.width // _HEAD_WIDTH, _HEAD_WIDTH)
+        query, key, value = (part.unflatten(2, heads).transpose(1, 2) for part in projected.split(self.width, dim=2))
         attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        states = states + self.merge(attended)
-        return states + self.shrink(functional.gelu(self.expand(self.feed_norm(states))))
+        states = states + self.dropout(self.merge(attended))
+        return states + self.dropout(self.shrink(functional.gelu(self.expand(self.feed_norm(states)))))
 
 
 class Encoder(nn.Module):
     """(batch, frames, BANDS) in bels to (batch, frames, HIDDEN). The number of frames is even."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: Size) -> None:
         super().__init__()
-        self.first, self.second = nn.Linear(3 * BANDS, _WIDTH), nn.Linear(3 * _WIDTH, _WIDTH)
-        self.register_buffer("positions", torch.zeros(_POSITIONS, _WIDTH))
-        self.layers = nn.Sequential(*(_Layer() for _ in range(LAYERS)))
-        self.norm = nn.LayerNorm(_WIDTH)
+        self.size, width = size, size.width
+        self.first, self.second = nn.Linear(3 * BANDS, width), nn.Linear(3 * width, width)
+        self.register_buffer("positions", torch.zeros(_POSITIONS, width))
+        self.layers = nn.Sequential(*(_Layer(width, size.dropout) for _ in range(size.layers)))
+        self.norm = nn.LayerNorm(width)
         # Whisper steps by 20 ms. The spectrum itself restores the detail that boundaries need.
-        self.upsample, self.detail = nn.Linear(_WIDTH, 2 * _DETAIL), nn.Linear(5 * BANDS, _DETAIL)
+        self.upsample, self.detail = nn.Linear(width, 2 * _DETAIL), nn.Linear(5 * BANDS, _DETAIL)
         self.blend = nn.Linear(3 * _DETAIL, HIDDEN)
 
     def forward(self, bels: Tensor) -> Tensor:
+        return self.encode(bels)[1]
+
+    def encode(self, bels: Tensor) -> tuple[Tensor, Tensor]:
+        """The output of Whisper's layers, per 20 ms, and the hidden features."""
         mel = bels / 4 + 1  # Whisper's range
         states = functional.gelu(self.first(_neighbours(mel, 1)))
         states = functional.gelu(self.second(_neighbours(states, 1, step=2)))
         states = self.norm(self.layers(states + self.positions[: states.shape[1]]))
         coarse = self.upsample(states).unflatten(2, (2, _DETAIL)).flatten(1, 2)
         fine = functional.relu(coarse + self.detail(_neighbours(2 * mel, 2)))
-        return functional.relu(self.blend(_neighbours(fine, 1)))
+        return states, functional.relu(self.blend(_neighbours(fine, 1)))
 
-    def load_whisper(self, name: str = "openai/whisper-tiny") -> None:
+    def load_whisper(self) -> None:
         from transformers import WhisperModel
 
-        whisper = WhisperModel.from_pretrained(name, use_safetensors=True).encoder.float()
+        whisper = WhisperModel.from_pretrained(self.size.whisper, use_safetensors=True).encoder.float()
         for linear, convolution in ((self.first, whisper.conv1), (self.second, whisper.conv2)):
             linear.load_state_dict({"weight": convolution.weight.transpose(1, 2).flatten(1), "bias": convolution.bias})
         self.positions.copy_(whisper.embed_positions.weight.detach())
         for ours, theirs in zip(self.layers, whisper.layers, strict=False):
             query, key, value = theirs.self_attn.q_proj, theirs.self_attn.k_proj, theirs.self_attn.v_proj
             weight = torch.cat([query.weight, key.weight, value.weight])
-            bias = torch.cat([query.bias, torch.zeros(_WIDTH), value.bias])
+            bias = torch.cat([query.bias, torch.zeros_like(query.bias), value.bias])
             ours.project.load_state_dict({"weight": weight, "bias": bias})
             ours.merge, ours.expand, ours.shrink = theirs.self_attn.out_proj, theirs.fc1, theirs.fc2
             ours.attention_norm, ours.feed_norm = theirs.self_attn_layer_norm, theirs.final_layer_norm
@@ -123,5 +142,5 @@ class Heads(nn.Module):
 
         The second only shapes the encoder. As evidence it detects synthetic distortions, but not real ones.
         """
-        scale, shift = self.expected[self.rows[language][phones]].unbind(1)
+        scale, shift = self.expected[self.rows[language]][phones].unbind(1)
         return self.judge(functional.relu(self.listen(pooled) * (1 + scale) + shift))

@@ -15,19 +15,19 @@ from phonanomaly.recognition.commands.warping import warp
 
 #: The log odds of a command against no command, term by term. recipes/fit_commands.py fits them.
 WEIGHTS = {
-    "likeness": 11.81,  # of the sound to the command's takes
-    "fit": 3.05,  # of the sound to the command's spelling
-    "others' likeness": 2.16,  # the same for the takes of other commands: some commands resemble everything
-    "others' fit": -0.52,
-    "own fit": -1.57,  # of the command's own takes: the best that this speaker does
-    "mean others' likeness": -3.48,  # these three over all commands: how clear the speaker is
-    "mean others' fit": 1.42,
-    "mean own fit": 0.32,
-    "log commands": -0.74,
-    "log takes": -0.72,
-    "constant": 9.84,
+    "likeness": 12.1,  # of the sound to the command's takes
+    "fit": 3.4,  # of the sound to the command's spelling
+    "others' likeness": -3.68,  # the same for the takes of other commands: some commands resemble everything
+    "others' fit": -0.15,
+    "own fit": -1.62,  # of the command's own takes: the best that this speaker does
+    "mean others' likeness": 0.19,  # these three over all commands: how clear the speaker is
+    "mean others' fit": 1.39,
+    "mean own fit": 0.02,
+    "log commands": -0.67,
+    "log takes": -1.32,
+    "constant": 8.86,
 }
-THRESHOLD = 0.24
+THRESHOLD = 0.30
 _UNLIKE = -1.7  # nats per frame: a take that fits its spelling worse than this is spelt as it sounds
 _COHORT = 60  # takes that stand for all the others
 

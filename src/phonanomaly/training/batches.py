@@ -1,0 +1,111 @@
+"""Batches of augmented clips with their labels, drawn in worker processes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from phonanomaly.acoustics.frames import STATES
+from phonanomaly.core import Inventory
+from phonanomaly.training.augmentation import Clip, draw_clip
+from phonanomaly.training.labels import Labelled
+from phonanomaly.training.planting import error_odds
+
+UNLABELLED = -100  # the state of some phone or other, but no silence
+_LENGTHS = (160, 320, 320, 400, 400, 800)  # few shapes, so that the compiled kernels are reused
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus, the share of clips drawn from it, and how much its voices are varied."""
+
+    utterances: Sequence[Labelled]
+    share: float
+    variety: float = 0.09
+
+
+class Labels(NamedTuple):
+    """The labels of those clips of a batch that are in one language."""
+
+    clips: Tensor  # their places in the batch
+    states: Tensor  # (clips, frames)
+    rated_clips: Tensor
+    # One entry per phone whose badness is known.
+    spans: Tensor  # (phones, 3): its clip among these, its first frame and its end
+    phones: Tensor
+    planted: Tensor  # another phone, which it is not
+    badness: Tensor
+    distortion: Tensor
+    rated: Tensor
+
+    def to(self, device: torch.device) -> "Labels":
+        return Labels(*(tensor.to(device) for tensor in self))
+
+
+Batch = tuple[Tensor, dict[str, Labels]]  # (clips, frames, bands) in bels, and the labels by language
+
+
+def draw_batches(
+    sources: Sequence[Source], inventories: dict[str, Inventory], count: int, frames: int, workers: int
+) -> Iterator[Batch]:
+    """`count` batches of about `frames` frames. They are the same however many workers draw them."""
+    return iter(DataLoader(_Batches(sources, inventories, count, frames), batch_size=None, num_workers=workers))
+
+
+class _Batches(Dataset):
+    def __init__(self, sources: Sequence[Source], inventories: dict[str, Inventory], count: int, frames: int) -> None:
+        self.sources, self.inventories, self.count, self.frames = sources, inventories, count, frames
+        self.voices = [_voices(source.utterances) for source in sources]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, number: int) -> Batch:
+        random, shares = np.random.default_rng([self.count, number]), np.array([s.share for s in self.sources])
+        length, bels, by_language = int(random.choice(_LENGTHS)), [], defaultdict(list)
+        for place, n in enumerate(random.choice(len(shares), self.frames // length, p=shares / shares.sum())):
+            speakers, odds = self.voices[n]
+            utterances = speakers[random.choice(len(speakers), p=odds)]
+            clip = draw_clip(utterances, length, random, self.sources[n].variety)
+            bels.append(clip.bels)
+            by_language[utterances[0].language].append((place, clip, utterances[0].rated))
+        labels = {code: label_clips(clips, self.inventories[code], random) for code, clips in by_language.items()}
+        return torch.from_numpy(np.stack(bels)), labels
+
+
+def _voices(utterances: Sequence[Labelled]) -> tuple[list[list[Labelled]], np.ndarray]:
+    """Utterances by speaker, and the odds of drawing each: more speech counts, but less than in proportion."""
+    by_speaker = defaultdict(list)
+    for utterance in utterances:
+        by_speaker[utterance.speaker].append(utterance)
+    odds = np.array([sum(len(u.samples) for u in group) for group in by_speaker.values()]) ** 0.7
+    return list(by_speaker.values()), odds / odds.sum()
+
+
+def label_clips(clips: Sequence[tuple[int, Clip, bool]], inventory: Inventory, random: np.random.Generator) -> Labels:
+    """Each clip comes with its place in the batch, and whether experts rated it."""
+    index = {phone.symbol: n for n, phone in enumerate(inventory.phones)}
+    neighbours = np.cumsum(error_odds(inventory.phones, 1.2), axis=1)
+    frame_states, judged = [], []
+    for n, (_, clip, rated) in enumerate(clips):
+        phones = np.array([index[stretch.phone.symbol] if stretch.phone else -1 for stretch in clip.stretches])
+        badness, lengths = np.array([stretch.badness for stretch in clip.stretches]), np.diff(clip.edges)
+        owner = np.repeat(np.arange(len(phones)), lengths)
+        states = STATES * phones[owner] + clip.thirds
+        # A phone that the experts faulted is no example of that phone.
+        states[((phones < 0) | (badness > 0.15))[owner]] = UNLABELLED
+        states[~np.array([stretch.speech for stretch in clip.stretches])[owner]] = STATES * len(index)
+        frame_states.append(states)
+
+        spans = np.column_stack([np.full(len(phones), n), clip.edges[:-1], clip.edges[1:]])
+        planted = (neighbours[phones] < random.random((len(phones), 1))).sum(axis=1)
+        columns = spans, phones, planted, badness.astype("f"), clip.distortion.astype("f"), np.full(len(phones), rated)
+        judged.append([column[np.isfinite(badness) & (phones >= 0) & (lengths > 0)] for column in columns])
+    places, _, rated_clips = zip(*clips, strict=True)
+    arrays = places, np.stack(frame_states), rated_clips, *map(np.concatenate, zip(*judged, strict=True))
+    return Labels(*map(torch.as_tensor, arrays))

@@ -13,6 +13,7 @@ from phonanomaly.alignment.mismatch import mismatch
 from phonanomaly.core import FRAME, Segment
 from phonanomaly.corpus import read_audio
 from phonanomaly.language import load_language
+from phonanomaly.storage.resources import CORPORA
 
 ENGLISH = load_language("en")
 PHONES = ENGLISH.inventory.phones
@@ -158,3 +159,9 @@ def test_no_wrong_passage_gets_a_rate(shared):
         for _, own in table.groupby("speaker")
     ]
     assert set(phonanomaly.align(sounds, passage="north-wind", jobs=1).recordings.status) == {"mismatch"}
+
+
+def test_a_word_does_not_take_the_place_of_its_garbled_neighbours():
+    """This synthetic speaker says every word, but "could first" sounds much like the "strip" that follows."""
+    words = phonanomaly.align(CORPORA / "demo/P03/read-1.opus", passage="north-wind", jobs=1).words
+    assert set(words.status) == {"spoken"}

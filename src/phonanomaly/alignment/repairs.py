@@ -8,19 +8,28 @@ from phonanomaly.core import AlignedWord, Alignment, Segment
 #: Aligns some words again, with none left out, in a part of the sound. Empty if they do not fit there.
 Again = Callable[[Sequence[AlignedWord], Segment], list[AlignedWord]]
 
-_FOUND = 0.3  # the confidence below which a word is as good as lost
+_FOUND, _SURE = 0.3, 0.9  # the confidence below which a word is as good as lost, and from which it stays put
 _LONGEST_RESCUE = 6  # words
 _LONGEST_PAUSE_IN_WORD = 1.5  # seconds
 
 
-def rescue_garbled(words: Sequence[AlignedWord], again: Again) -> Iterator[AlignedWord]:
-    """A few words that were not found, with unscripted speech of about their length beside them, were said badly."""
-    for _, group in groupby(words, lambda word: (word.confidence or 0) >= _FOUND):
+def rescue_garbled(words: Sequence[AlignedWord], again: Again) -> list[AlignedWord]:
+    """A few words that were not found, with unscripted speech of about their length beside them, were said badly.
+
+    The search may also have put a neighbouring word in their place, and called that word's own sound unscripted.
+    """
+    words = list(_rescue(words, again, _FOUND, {"extra"}))
+    return list(_rescue(words, again, _SURE, {"extra", "omitted"}))
+
+
+def _rescue(words: Sequence[AlignedWord], again: Again, confidence: float, needed: set[str]) -> Iterator[AlignedWord]:
+    """Align again each stretch below this confidence in which all the `needed` statuses occur."""
+    for _, group in groupby(words, lambda word: (word.confidence or 0) >= confidence):
         stretch = list(group)
         segments = [word.segment for word in stretch if word.segment]
         lost, phones = sum(word.index is not None for word in stretch), sum(len(word.phones) for word in stretch)
         about_as_long = 0.04 * phones <= sum(segment.duration for segment in segments) <= 1 + 0.4 * phones
-        if 0 < lost < len(stretch) and lost <= _LONGEST_RESCUE and about_as_long:
+        if needed <= {word.status for word in stretch} and 0 < lost <= _LONGEST_RESCUE and about_as_long:
             stretch = again(stretch, Segment(segments[0].start, segments[-1].end)) or stretch
         yield from stretch
 

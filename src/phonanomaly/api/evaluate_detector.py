@@ -1,6 +1,5 @@
 """Score a detector against experts' labels."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -15,11 +14,12 @@ from phonanomaly.evaluation.detector import detection_scores
 from phonanomaly.export.corrections import ExpertLabels
 from phonanomaly.export.tables import write_csv
 from phonanomaly.pipeline.findings import labels_for
+from phonanomaly.pipeline.folders import results_folder
 from phonanomaly.pipeline.labelling import LabelledArguments, examine_labelled, output_among
 from phonanomaly.pipeline.settings import Settings, choose_models
 from phonanomaly.pipeline.stored import options_for, read_analysis
 from phonanomaly.pipeline.writing import provenance
-from phonanomaly.storage.output_folder import claim, write_run
+from phonanomaly.storage.output_folder import write_run
 
 _COMMAND = "evaluate detector"
 
@@ -52,8 +52,7 @@ def evaluate_detector(
     Speakers whom a model was trained on are left out, unless `in_sample`.
     """
     analysed, folder = output_among(inputs), Path(output) if output else None
-    paths = [Path(x) for x in (inputs if isinstance(inputs, list | tuple) else [inputs]) if isinstance(x, str | Path)]
-    with claim(folder, _COMMAND, paths) if folder else nullcontext():
+    with results_folder(folder, _COMMAND, [inputs], ()):
         own_flags = not detector and not model
         if analysed and own_flags:
             analysis = read_analysis(analysed)

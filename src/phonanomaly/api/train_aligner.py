@@ -20,7 +20,7 @@ from phonanomaly.language import Language
 from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.pipeline.training import by_language, gather, gmm_examples, labelled_frames
+from phonanomaly.pipeline.training import by_language, gather, gmm_examples, labelled_frames, use_table
 from phonanomaly.training.gmm import adapt_gmm, train_gmm
 from phonanomaly.training.output_layer import fit_output_layer
 
@@ -39,8 +39,7 @@ class Trained:
     def of(
         cls, folder: Path, recordings: Sequence[Recording], skipped: dict[str, str], notes: Sequence[str] = ()
     ) -> "Trained":
-        rows = [(r.id, r.speaker, r.id not in skipped, skipped.get(r.id, "")) for r in recordings]
-        return cls(folder, pd.DataFrame(rows, columns=["recording", "speaker", "used", "message"]), notes)
+        return cls(folder, use_table(recordings, skipped), notes)
 
 
 def train_aligner(

@@ -18,7 +18,7 @@ from phonanomaly.pipeline.folders import new_model
 from phonanomaly.pipeline.job import CorpusArguments
 from phonanomaly.pipeline.recognizer_examples import aligned_pieces, trimmed_turns
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.pipeline.training import gather
+from phonanomaly.pipeline.training import gather, use_table
 from phonanomaly.pipeline.transcribing import reference_words
 from phonanomaly.recognition import store
 from phonanomaly.recognition.download import find_checkpoint
@@ -91,8 +91,7 @@ def train_recognizer(
     speakers = {recording.speaker for recording in used if recording.speaker != recording.id}
     if method == "adapt" and len(speakers) > 1:
         notes.append(f"The {len(speakers)} speakers were taken for one voice.")
-    rows = [(r.id, r.speaker, r.id not in learnt.skipped, learnt.skipped.get(r.id, "")) for r in recordings]
-    table = pd.DataFrame(rows, columns=["recording", "speaker", "used", "message"])
+    table = use_table(recordings, learnt.skipped)
     return TrainedRecognizer(folder, table, learnt.losses, learnt.pronunciations, notes)
 
 

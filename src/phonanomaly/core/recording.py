@@ -85,3 +85,13 @@ class Recording:
     metadata: Mapping[str, str] = field(default_factory=dict)  # group, severity...: never an input to a score
     problem: str = ""  # why it cannot be processed, when reading the corpus already showed that
     notes: tuple[str, ...] = ()  # warnings for the user
+
+    @property
+    def has_words(self) -> bool:
+        """Whether anything tells what is said: a transcript, a pronunciation or labels."""
+        return bool(self.phones or self.labels or any(turn.text for turn in self.turns))
+
+    @property
+    def audio_path(self) -> str:
+        """As recordings.csv gives it. Empty for sound held in memory."""
+        return str(self.audio.resolve()) if isinstance(self.audio, Path) else ""

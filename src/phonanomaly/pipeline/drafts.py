@@ -48,8 +48,7 @@ def with_drafts(
 
 
 def _lacks_transcript(recording: Recording) -> bool:
-    worded = recording.phones or recording.labels or any(turn.text for turn in recording.turns)
-    return not (worded or recording.problem or recording.task in WORDLESS_TASKS)
+    return not (recording.has_words or recording.problem or recording.task in WORDLESS_TASKS)
 
 
 def _drafted(recording: Recording, found: Transcription) -> Recording:

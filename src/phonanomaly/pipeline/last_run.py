@@ -31,7 +31,7 @@ class LastRun:
         """Replacing every result with those of other recordings is almost always a mistake."""
         heard = self.recordings[self.recordings["audio_checksum"] != ""]
         names, paths = {*self.recordings["recording"], *self.deleted}, set(heard["audio"]) - {""}
-        if not len(heard) or any(r.id in names or _path(r) in paths for r in recordings):
+        if not len(heard) or any(r.id in names or r.audio_path in paths for r in recordings):
             return
         if set(heard["audio_checksum"]).isdisjoint(map(_checksum, recordings)):
             raise PhonanomalyError(
@@ -73,10 +73,6 @@ def read_last_run(folder: Path) -> LastRun | None:
     except PhonanomalyError:
         return None
     return LastRun(folder, recordings, deleted, run.get("study", {}))
-
-
-def _path(recording: Recording) -> str:
-    return str(recording.audio.resolve()) if isinstance(recording.audio, Path) else ""
 
 
 def _checksum(recording: Recording) -> str:

@@ -77,8 +77,7 @@ def prepare(recording: Recording, settings: Settings) -> Prepared:
 
 def needs_language(recording: Recording, settings: Settings) -> bool:
     """Prosody without a transcript can be measured in any language."""
-    worded = recording.phones or recording.labels or any(turn.text for turn in recording.turns)
-    return bool(worded or settings.detector or not settings.prosody)
+    return bool(recording.has_words or settings.detector or not settings.prosody)
 
 
 def listen(recording: Recording, settings: Settings, adapted: AcousticModel | None = None) -> Heard:

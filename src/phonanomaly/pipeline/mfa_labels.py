@@ -14,11 +14,11 @@ from phonanomaly.core import SAMPLE_RATE, Interval, Labels, PhonanomalyError, Re
 from phonanomaly.core.listing import some
 from phonanomaly.cores import cores
 from phonanomaly.pipeline.excerpts import excerpt, forget_audio
+from phonanomaly.pipeline.folders import progress_in
 from phonanomaly.pipeline.listening import prepare
 from phonanomaly.pipeline.running import content_key, explain
 from phonanomaly.pipeline.settings import Settings
-from phonanomaly.storage.output_folder import STATE
-from phonanomaly.storage.progress import Progress, fingerprint
+from phonanomaly.storage.progress import fingerprint
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def with_mfa(
         raise PhonanomalyError(f"An MFA model serves one language. Align these apart: {', '.join(languages)}.")
     common = fingerprint(model, dictionary, [settings.language(name).files() for name in languages])
     keys = {speaker: fingerprint(common, [(r.id, content_key(r)) for r in own]) for speaker, own in voices.items()}
-    progress = Progress(output / STATE / "mfa" if output else None)
+    progress = progress_in(output, "mfa")
     found = {speaker: json.loads(kept) for speaker, key in keys.items() if (kept := progress.get(key))}
     pending = {speaker: own for speaker, own in voices.items() if speaker not in found}
     with mfa.session() as session:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ def _recording_row(recording: Recording, outcome: Outcome, settings: Settings) -
         **dict.fromkeys(_RATE if settings.detector else _RATE[:1], np.nan),
         "language": language,
         **{name: getattr(recording, name) for name in ("style", "task", "session", "sex", "passage")},
-        "audio": str(recording.audio.resolve()) if isinstance(recording.audio, Path) else "",
+        "audio": recording.audio_path,
         "start": recording.start,
         "end": np.nan if recording.end is None else recording.end,
         **{name: outcome.facts.get(name) for name in _FACTS},

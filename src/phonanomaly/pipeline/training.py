@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from phonanomaly.acoustics import AcousticModel
 from phonanomaly.acoustics.gmm import observations
@@ -48,6 +49,12 @@ def gather(
         example = next((f" For instance, {name}: {why}" for name, why in skipped.items()), "")
         raise PhonanomalyError(f"No recording can be used for training.{example}")
     return [result for result in results if not isinstance(result, Failure)], skipped
+
+
+def use_table(recordings: Sequence[Recording], skipped: Mapping[str, str]) -> pd.DataFrame:
+    """Which recordings were learnt from, and why any was not."""
+    rows = [(r.id, r.speaker, r.id not in skipped, skipped.get(r.id, "")) for r in recordings]
+    return pd.DataFrame(rows, columns=["recording", "speaker", "used", "message"])
 
 
 def gmm_examples(settings: Settings, recording: Recording) -> list[gmm.Example]:
